@@ -6,9 +6,9 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/aws/aws-lambda-go/events"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/s3lambda/s3lambda/functions/internal/notification"
 	"github.com/s3lambda/s3lambda/functions/internal/outcome"
@@ -33,26 +33,27 @@ func (h Handler) Handle(ctx context.Context, event events.SQSEvent) (events.SQSE
 	defer cancel()
 
 	done := make([]bool, len(event.Records))
-	var workers errgroup.Group
-	workers.SetLimit(concurrency)
+	slots := make(chan struct{}, concurrency)
+	var workers sync.WaitGroup
 	for i, message := range event.Records {
+		slots <- struct{}{}
 		if ctx.Err() != nil {
 			slog.WarnContext(ctx, "out of time; handing messages back", "messages", len(event.Records)-i)
 			break
 		}
-		workers.Go(func() error {
+		workers.Go(func() {
 			done[i] = h.handleMessage(ctx, message)
-			return nil
+			<-slots
 		})
 	}
-	err := workers.Wait()
+	workers.Wait()
 
 	for i, message := range event.Records {
 		if !done[i] {
 			response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: message.MessageId})
 		}
 	}
-	return response, err
+	return response, nil
 }
 
 func (h Handler) handleMessage(ctx context.Context, message events.SQSMessage) (done bool) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/s3lambda/s3lambda/functions/internal/lambdaenv"
 	"github.com/s3lambda/s3lambda/functions/internal/outcome"
@@ -107,7 +107,7 @@ func (r Runner) run(ctx context.Context, event Event) (outcome.Outcome, error) {
 }
 
 func statusOf(err error) int {
-	if response, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		return response.HTTPStatusCode()
 	}
 	return 0

@@ -1,0 +1,87 @@
+// Package machine makes Standard workflows, and the rules that start them.
+package machine
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
+	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/s3lambda/s3lambda/constructs/access"
+	"github.com/s3lambda/s3lambda/constructs/convert"
+	"github.com/s3lambda/s3lambda/constructs/logging"
+	"github.com/s3lambda/s3lambda/constructs/messaging"
+)
+
+// MaxRetryDelay is the longest wait before any retry.
+const MaxRetryDelay = 5 * time.Minute
+
+// deliveryRetries is EventBridge's most, so that the event's age is the only limit.
+const deliveryRetries = 185
+
+// Props configures a workflow.
+type Props struct {
+	Messaging        *messaging.Messaging
+	Definition       sfn.IChainable
+	Timeout          time.Duration
+	LogRetentionDays int
+}
+
+// New makes a workflow in scope, with an alarm on runs that fail or time out.
+func New(scope constructs.Construct, props Props) sfn.StateMachine {
+	// Other names each take room in an account-wide policy, which fills up.
+	logName := logging.UniqueName(scope, "/aws/vendedlogs/states/")
+	machine := sfn.NewStateMachine(scope, jsii.String("Machine"), &sfn.StateMachineProps{
+		DefinitionBody: sfn.DefinitionBody_FromChainable(props.Definition),
+		Timeout:        convert.Duration(props.Timeout),
+		Role:           access.NewServiceRole(scope, "MachineRole", "states"),
+		Logs: &sfn.LogOptions{
+			Destination: logging.NewGroup(scope, "MachineLogs", &logName, props.LogRetentionDays),
+			Level:       sfn.LogLevel_ERROR,
+		},
+	})
+	props.Messaging.Alarm(scope, "FailedRuns", "A workflow run failed or timed out. Its history in Step Functions says why.",
+		awscloudwatch.NewMathExpression(&awscloudwatch.MathExpressionProps{
+			Expression:   jsii.String("FILL(failed, 0) + FILL(timedOut, 0)"),
+			UsingMetrics: &map[string]awscloudwatch.IMetric{"failed": machine.MetricFailed(nil), "timedOut": machine.MetricTimedOut(nil)},
+		}), 1)
+	return machine
+}
+
+// StartOn makes a rule in scope that starts machine. What it cannot deliver
+// within maxAge goes to undelivered.
+func StartOn(scope constructs.Construct, rule *awsevents.RuleProps, machine sfn.StateMachine, maxAge time.Duration, undelivered *messaging.Queue) awsevents.Rule {
+	rule.Targets = &[]awsevents.IRuleTarget{awseventstargets.NewSfnStateMachine(machine, &awseventstargets.SfnStateMachineProps{
+		Role:            access.NewServiceRole(scope, "RuleRole", "events"),
+		RetryAttempts:   jsii.Number(deliveryRetries),
+		MaxEventAge:     convert.Duration(maxAge),
+		DeadLetterQueue: undelivered.Queue,
+	})}
+	undelivered.AdmitToKey("events")
+	return awsevents.NewRule(scope, jsii.String("Rule"), rule)
+}
+
+// Uploads is the pattern of uploads to a bucket. Nil keyMatchers match every key.
+func Uploads(bucketName *string, keyMatchers []map[string]string) *awsevents.EventPattern {
+	detail := map[string]any{"bucket": map[string]any{"name": []*string{bucketName}}}
+	if keyMatchers != nil {
+		detail["object"] = map[string]any{"key": keyMatchers}
+	}
+	return &awsevents.EventPattern{Source: jsii.Strings("aws.s3"), DetailType: jsii.Strings("Object Created"), Detail: &detail}
+}
+
+// Backoff retries the named errors, with doubling and jittered waits.
+func Backoff(retries int, firstWait time.Duration, errorNames ...string) *sfn.RetryProps {
+	return &sfn.RetryProps{
+		Errors:         jsii.Strings(errorNames...),
+		MaxAttempts:    jsii.Number(retries),
+		Interval:       convert.Duration(firstWait),
+		BackoffRate:    jsii.Number(2),
+		MaxDelay:       convert.Duration(MaxRetryDelay),
+		JitterStrategy: sfn.JitterType_FULL,
+	}
+}
