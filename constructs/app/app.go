@@ -1,4 +1,4 @@
-// Package app runs a CDK app.
+// Package app runs a CDK app and names its outputs.
 package app
 
 import (

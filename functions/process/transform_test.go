@@ -15,10 +15,10 @@ func transformed(t *testing.T, text string) (string, error) {
 
 func TestTransformMasksAddressesAndNothingElse(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                   "",
-		"a@example.com":                      "[masked]",
-		"1,a.b+c@mail.example.org,2\r\n":     "1,[masked],2\r\n",
-		"Write to 'o'neil@example.com'.":     "Write to '[masked]'.",
+		"":                               "",
+		"a@example.com":                  "[masked]",
+		"1,a.b+c@mail.example.org,2\r\n": "1,[masked],2\r\n",
+		"Write to 'o'neil@example.com'.": "Write to '[masked]'.",
 		"“josé@exämple.com”; b@example.net.": "“[masked]”; [masked].",
 		"jos\xe9@example.com":                "[masked]",
 		"@handle, 3 @ 1.50, root@localhost":  "@handle, 3 @ 1.50, root@localhost",

@@ -1,0 +1,11 @@
+package app
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/constructs-go/constructs/v10"
+)
+
+// Output adds a stack output of exactly that name.
+func Output(scope constructs.Construct, name string, value *string, description string) {
+	awscdk.NewCfnOutput(scope, &name, &awscdk.CfnOutputProps{Key: &name, Value: value, Description: &description})
+}

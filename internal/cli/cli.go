@@ -1,0 +1,66 @@
+// Package cli is the command line: flags in, text and an exit code out.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes.
+const (
+	exitFailure     = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+// badInput is an error that the user can cure by changing the command.
+type badInput struct{ error }
+
+func badInputf(format string, args ...any) error {
+	return badInput{fmt.Errorf(format, args...)}
+}
+
+// Main runs one command and returns its exit code. version may be empty.
+func Main(ctx context.Context, version string, args []string, in io.Reader, out, errOut io.Writer) int {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		version = cmp.Or(version, build.Main.Version)
+	}
+	parsed := false
+	root := &cobra.Command{
+		Use:              "s3lambda",
+		Short:            "Write an AWS CDK project, in Go, that processes S3 objects with Lambda",
+		Version:          cmp.Or(version, "(devel)"),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
+	}
+	root.AddCommand(newCommand())
+	root.SetArgs(args)
+	root.SetIn(in)
+	root.SetOut(out)
+	root.SetErr(errOut)
+
+	command, err := root.ExecuteContextC(ctx)
+	_, isBadInput := errors.AsType[badInput](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled), ctx.Err() != nil:
+		fmt.Fprintln(errOut, "\nInterrupted.")
+		return exitInterrupted
+	case !parsed:
+		fmt.Fprintf(errOut, "s3lambda: %v\nSee `%s --help`.\n", err, command.CommandPath())
+		return exitBadInput
+	}
+	fmt.Fprintln(errOut, "s3lambda:", err)
+	if isBadInput {
+		return exitBadInput
+	}
+	return exitFailure
+}

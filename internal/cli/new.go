@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/s3lambda/s3lambda/constructs/settings"
+	"github.com/s3lambda/s3lambda/internal/disk"
+	"github.com/s3lambda/s3lambda/internal/prompt"
+	"github.com/s3lambda/s3lambda/internal/record"
+	"github.com/s3lambda/s3lambda/internal/scaffold"
+	"github.com/s3lambda/s3lambda/internal/wizard"
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+type newOptions struct {
+	flags       *settingFlags
+	dir         string
+	yes, dryRun bool
+}
+
+func newCommand() *cobra.Command {
+	var o newOptions
+	command := &cobra.Command{
+		Use:   "new [DIR]",
+		Short: "Write a new project",
+		Long: `Write a new project into DIR, or into the current folder.
+
+In a terminal it asks for what the flags leave open. It overwrites nothing, and
+needs no network, Node.js or AWS account. A DURATION is 90 (seconds), 1m30s or 2d.`,
+		Example: `  s3lambda new uploads
+  s3lambda new uploads --yes --pattern sqs --prefix incoming/ --suffix .csv
+  s3lambda new uploads --answers answers.yaml --dry-run`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			o.dir = strings.Join(args, "")
+			answers, err := o.answers(command)
+			if err = cmp.Or(err, command.Context().Err()); err != nil {
+				return err
+			}
+			return o.write(command.OutOrStdout(), answers)
+		},
+	}
+	command.Flags().BoolVarP(&o.yes, "yes", "y", false, "Ask nothing; take the default for whatever is left open.")
+	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "List the files, and write none.")
+	o.flags = addSettingFlags(command)
+	return command
+}
+
+func (o *newOptions) folder() string {
+	absolute, _ := filepath.Abs(o.dir)
+	return filepath.Base(absolute)
+}
+
+func (o *newOptions) resolve(given patterns.Given) (patterns.Answers, settings.Problems) {
+	return patterns.Resolve(given, o.folder())
+}
+
+func (o *newOptions) answers(command *cobra.Command) (patterns.Answers, error) {
+	given, err := o.flags.read()
+	if err != nil {
+		return patterns.Answers{}, err
+	}
+	unattended := o.yes || o.flags.answersPath != ""
+	asker := prompt.Open(command.InOrStdin(), command.OutOrStdout())
+	if asker != nil && !unattended {
+		if given, err = o.interview(asker, command.OutOrStdout(), given); err != nil {
+			return patterns.Answers{}, err
+		}
+	}
+
+	answers, problems := o.resolve(given)
+	switch {
+	case len(problems) > 0:
+		return answers, o.flags.refuse(problems)
+	case asker == nil && !unattended && !o.dryRun:
+		return answers, badInputf("there is no terminal to ask on; add --yes to take the defaults, or give --answers FILE")
+	}
+	return answers, nil
+}
+
+func (o *newOptions) interview(asker prompt.Asker, out io.Writer, given patterns.Given) (patterns.Given, error) {
+	w := wizard.Wizard{Asker: asker, Out: out, Resolve: o.resolve}
+	if problems := w.Blocked(given); len(problems) > 0 {
+		return nil, o.flags.refuse(problems)
+	}
+	// Better now than after every question is answered.
+	if err := checkVacant(o.dir); o.dir != "" && err != nil {
+		return nil, err
+	}
+	if here, _ := os.ReadDir("."); o.dir == "" && len(here) > 0 {
+		w.AfterPattern = func() (err error) {
+			o.dir, err = asker.Ask(prompt.Question{
+				Text: "Folder to write to:", Default: "s3-pipeline", Check: checkVacant,
+				Help: "It is created if need be, and gives the module and the stack their names. A dot is the current folder.",
+			})
+			return err
+		}
+	}
+	return w.Run(given)
+}
+
+func checkVacant(dir string) error {
+	dir = cmp.Or(dir, ".")
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return badInputf("%s is a file; name a folder", dir)
+	}
+	if _, err := os.Stat(filepath.Join(dir, record.Path)); err == nil {
+		return fmt.Errorf("%s holds a project already (%s); change it with `s3lambda update`, or name another folder", dir, record.Path)
+	}
+	return nil
+}
+
+func (o *newOptions) write(out io.Writer, answers patterns.Answers) error {
+	dir := cmp.Or(o.dir, ".")
+	files, err := scaffold.Render(answers)
+	if err != nil {
+		return err
+	}
+	placement := scaffold.Place(dir, files)
+	files = placement.Apply(files)
+	if err := checkVacant(dir); err != nil {
+		return err
+	}
+	encoded, err := record.New(answers, placement, files).Encode()
+	if err != nil {
+		return err
+	}
+	// The record goes last: it marks the project as whole.
+	changes := append(files.Changes(), disk.Change{Path: record.Path, Content: encoded})
+	files[record.Path] = encoded
+	if conflicts := scaffold.Conflicts(dir, files); len(conflicts) > 0 {
+		return errors.New("nothing was written, as these are in the way:\n  " + strings.Join(conflicts, "\n  ") + "\nMove them, or name a subfolder for the project.")
+	}
+
+	if o.dryRun {
+		fmt.Fprintf(out, "Would write %d files in %s:\n", len(changes), dir)
+		for _, change := range changes {
+			fmt.Fprintln(out, " ", change.Path)
+		}
+		printNotices(out, answers)
+		return nil
+	}
+	if err := disk.Apply(dir, changes); err != nil {
+		return err
+	}
+	printSummary(out, dir, answers, placement, answers.Arguments(o.folder()))
+	return nil
+}

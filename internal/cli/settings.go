@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/s3lambda/s3lambda/constructs/settings"
+	"github.com/s3lambda/s3lambda/internal/answersfile"
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+// settingFlags is a flag for each setting, and --answers.
+type settingFlags struct {
+	given       patterns.Given
+	answersPath string
+	file        answersfile.File
+}
+
+// rawFlag keeps its text for the one validator, which reports every problem at once.
+type rawFlag struct {
+	setting *patterns.Setting
+	given   patterns.Given
+}
+
+func (f rawFlag) String() string { return "" }
+func (f rawFlag) Type() string   { return f.setting.Kind }
+func (f rawFlag) Set(text string) error {
+	f.given[f.setting.Name] = append(f.given[f.setting.Name], text)
+	return nil
+}
+
+func addSettingFlags(command *cobra.Command) *settingFlags {
+	f := &settingFlags{given: patterns.Given{}}
+	command.Flags().SortFlags = false
+	command.Flags().StringVar(&f.answersPath, "answers", "", "Read settings from a YAML `FILE` whose keys are these flags' names. Flags win.")
+	for _, s := range patterns.Settings {
+		command.Flags().Var(rawFlag{s, f.given}, s.Name, s.Usage())
+		var completions []cobra.Completion
+		for _, choice := range s.Choices {
+			completions = append(completions, cobra.CompletionWithDesc(choice.Value, choice.About))
+		}
+		cobra.CheckErr(command.RegisterFlagCompletionFunc(s.Name, cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	return f
+}
+
+// read returns what the answers file and the flags say.
+func (f *settingFlags) read() (_ patterns.Given, err error) {
+	if f.answersPath != "" {
+		if f.file, err = answersfile.Read(f.answersPath); err != nil {
+			return nil, badInputf("--answers: %w", err)
+		}
+	}
+	return f.file.Given.With(f.given), nil
+}
+
+// refuse names each wrong flag, and its line if it came from the file.
+func (f *settingFlags) refuse(problems settings.Problems) error {
+	var text strings.Builder
+	for _, p := range problems {
+		fmt.Fprintf(&text, "\n  --%s", p.Setting)
+		if _, isFlag := f.given[p.Setting]; !isFlag && f.file.Lines[p.Setting] != 0 {
+			fmt.Fprintf(&text, " (%s, line %d)", f.answersPath, f.file.Lines[p.Setting])
+		}
+		fmt.Fprintf(&text, ": %s", p.Message)
+		if p.With != "" && p.With != "pattern" && !strings.Contains(p.Message, "--"+p.With) {
+			fmt.Fprintf(&text, " (see --%s)", p.With)
+		}
+	}
+	return badInputf("nothing was written, as these settings cannot work:%s", text.String())
+}

@@ -1,0 +1,84 @@
+package scaffold
+
+import (
+	"go/parser"
+	"go/token"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/s3lambda/s3lambda"
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+// copyImported adds the packages in queue, and every package of ours that they
+// or the files already rendered import.
+func (f Files) copyImported(a patterns.Answers, queue ...string) error {
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if path.Ext(name) != ".go" {
+			continue
+		}
+		_, imported, err := relocate(name, f[name], a.Module, a.Module)
+		if err != nil {
+			return err
+		}
+		queue = append(queue, imported...)
+	}
+
+	claimed, wanted := patterns.ClaimedSources(), a.Sources()
+	copied := map[string]bool{}
+	for name := range f {
+		copied[path.Dir(name)] = true
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		dir := queue[0]
+		if copied[dir] {
+			continue
+		}
+		copied[dir] = true
+		entries, err := s3lambda.Sources.ReadDir(dir)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			// A test goes with the file that it is named after.
+			subject := strings.Replace(name, "_test.go", ".go", 1)
+			if path.Ext(name) != ".go" || slices.Contains(claimed, subject) && !slices.Contains(wanted, subject) {
+				continue
+			}
+			source, err := s3lambda.Sources.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			var imported []string
+			if f[name], imported, err = relocate(name, source, s3lambda.Module, a.Module); err != nil {
+				return err
+			}
+			queue = append(queue, imported...)
+		}
+	}
+	return nil
+}
+
+// relocate moves the imports under one module to another, and returns their
+// folders. They stand in a group of their own, so their order cannot change.
+func relocate(name string, source []byte, from, to string) (moved []byte, dirs []string, err error) {
+	file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
+	if err != nil {
+		return nil, nil, err
+	}
+	done := 0
+	for _, spec := range file.Imports {
+		dir, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), from+"/")
+		if !ours || !strings.HasPrefix(dir, "constructs/") && !strings.HasPrefix(dir, "functions/") {
+			continue
+		}
+		dirs = append(dirs, dir)
+		start := int(spec.Path.Pos()-file.FileStart) + len(`"`)
+		moved = append(append(moved, source[done:start]...), to...)
+		done = start + len(from)
+	}
+	return append(moved, source[done:]...), dirs, nil
+}

@@ -1,0 +1,20 @@
+package patterns
+
+import "github.com/s3lambda/s3lambda/constructs/settings"
+
+var direct = &Pattern{
+	Name: "direct",
+	When: "Simplest: one quick step for each upload",
+
+	Construct: "direct",
+	ID:        "Direct",
+	Adapter:   "direct",
+	Sources:   onUpload("constructs/settings/direct.go", "constructs/settings/retry.go"),
+	Groups:    []string{"Retry"},
+	Validate:  func(a Answers) settings.Problems { return settings.ValidateDirect(a.Retry) },
+
+	Diagram: `input[(Input)] -- upload --> fn[Function] --> output[(Output)]
+fn -. out of retries .-> failures[[Failure queue]] -.-> alarm([Alarm topic])`,
+	OnFailure: "Lambda retries a failed event after one minute, then two. When the retries or the event's age run out, " +
+		"it puts the event and the error in the failure queue.",
+}
