@@ -4,7 +4,6 @@ package machine
 import (
 	"time"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
 	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
@@ -31,7 +30,7 @@ type Props struct {
 	LogRetentionDays int
 }
 
-// New makes a workflow in scope, with an alarm on runs that fail or time out.
+// New makes a workflow in scope, with alarms on runs that fail or time out.
 func New(scope constructs.Construct, props Props) sfn.StateMachine {
 	// Other names each take room in an account-wide policy, which fills up.
 	logName := logging.UniqueName(scope, "/aws/vendedlogs/states/")
@@ -44,11 +43,8 @@ func New(scope constructs.Construct, props Props) sfn.StateMachine {
 			Level:       sfn.LogLevel_ERROR,
 		},
 	})
-	props.Messaging.Alarm(scope, "FailedRuns", "A workflow run failed or timed out. Its history in Step Functions says why.",
-		awscloudwatch.NewMathExpression(&awscloudwatch.MathExpressionProps{
-			Expression:   jsii.String("FILL(failed, 0) + FILL(timedOut, 0)"),
-			UsingMetrics: &map[string]awscloudwatch.IMetric{"failed": machine.MetricFailed(nil), "timedOut": machine.MetricTimedOut(nil)},
-		}), 1)
+	props.Messaging.Alarm(scope, "FailedRuns", "A workflow run failed. Its history in Step Functions says why.", machine.MetricFailed(nil), 1)
+	props.Messaging.Alarm(scope, "TimedOutRuns", "A workflow run timed out. Its history in Step Functions says where.", machine.MetricTimedOut(nil), 1)
 	return machine
 }
 

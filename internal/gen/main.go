@@ -4,19 +4,30 @@ package main
 
 import (
 	"log"
+	"maps"
 
 	"github.com/s3lambda/s3lambda/internal/disk"
+	"github.com/s3lambda/s3lambda/internal/scaffold"
 )
 
 func main() {
-	files, err := fromCatalogue()
+	files, err := generate()
 	if err == nil {
-		files["templates/go.mod.tmpl"], files["templates/go.sum.tmpl"], err = tidyModule()
+		err = disk.Apply(".", files.Changes())
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := disk.Apply(".", files.Changes()); err != nil {
-		log.Fatal(err)
+}
+
+func generate() (scaffold.Files, error) {
+	all := scaffold.Files{}
+	for _, part := range []func() (scaffold.Files, error){gallery, tidyModule} {
+		files, err := part()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, files)
 	}
+	return all, nil
 }

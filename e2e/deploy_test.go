@@ -1,0 +1,77 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/s3lambda/s3lambda/internal/testproject"
+)
+
+// failFast parks an event at its first failure.
+var failFast = map[string][]string{
+	"direct":        {"--retries", "0"},
+	"sqs":           {"--max-receive-count", "1", "--timeout", "2"},
+	"stepfunctions": {"--retries", "0"},
+}
+
+// failBadKeys edits the user's code to fail on keys with "bad" in them, until cure is called.
+func failBadKeys(t *testing.T, p *testproject.Project, file string) (cure func()) {
+	cured := filepath.Join(t.TempDir(), "cured")
+	p.Edit(file, "import (", "import (\n\t\"errors\"\n\t\"os\"\n\t\"strings\"\n")
+	p.Edit(file, "out object.Output) error {", fmt.Sprintf(`out object.Output) error {
+	if _, err := os.Stat(%q); err != nil && strings.Contains(obj.Key, "bad") {
+		return errors.New("the row is malformed")
+	}`, cured))
+	return func() { check(t, os.WriteFile(cured, nil, 0o644)) }
+}
+
+func (c *cloud) putMultipart(bucket, key, content string) {
+	ctx := c.t.Context()
+	id := must(c.s3.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &bucket, Key: &key})).UploadId
+	part := must(c.s3.UploadPart(ctx, &s3.UploadPartInput{Bucket: &bucket, Key: &key, UploadId: id, PartNumber: aws.Int32(1), Body: strings.NewReader(content)}))
+	must(c.s3.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{Bucket: &bucket, Key: &key, UploadId: id,
+		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{ETag: part.ETag, PartNumber: aws.Int32(1)}}}}))
+}
+
+func TestAnUploadIsProcessedOrParked(t *testing.T) {
+	for pattern, flags := range failFast {
+		t.Run(pattern, func(t *testing.T) {
+			t.Parallel()
+			c := startCloud(t)
+			p := c.newProject(append([]string{"--pattern", pattern, "--prefix", "in/", "--suffix", ".csv"}, flags...)...)
+			failBadKeys(t, p, "functions/process/process.go")
+			stack := c.deploy(p)
+			input, output := stack["InputBucket"], stack["OutputBucket"]
+
+			c.put(input, "in/other.txt", "abc")
+			c.put(input, "other/a.csv", "abc")
+			c.put(input, "in/bad.csv", "abc")
+			c.put(input, "in/a b+é%.csv", "abc")
+			c.putMultipart(input, "in/parts.csv", "abc")
+			must(c.s3.CopyObject(t.Context(), &s3.CopyObjectInput{Bucket: &input, Key: aws.String("in/copy.csv"), CopySource: aws.String(input + "/other/a.csv")}))
+
+			want := []string{"in/a b+é%.csv.json", "in/copy.csv.json", "in/parts.csv.json"}
+			for _, key := range want {
+				if result := c.await(output, key); !strings.Contains(result, `"size":3,"sha256":"ba7816bf8f01cfea`) {
+					t.Errorf("%s holds %s", key, result)
+				}
+			}
+			if parked := c.awaitMessage(stack["FailureQueueUrl"]); !strings.Contains(parked, "bad.csv") {
+				t.Errorf("parked %s", parked)
+			}
+			if got, parked := c.keys(output), c.depth(stack["FailureQueueUrl"]); !slices.Equal(got, want) || parked != 1 {
+				t.Errorf("wrote %q and parked %d", got, parked)
+			}
+		})
+	}
+}

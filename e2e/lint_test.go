@@ -1,0 +1,94 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/s3lambda/s3lambda"
+	"github.com/s3lambda/s3lambda/internal/scaffold"
+	"github.com/s3lambda/s3lambda/internal/testproject"
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+// synthAll synthesizes a stack for each set of answers, and returns cdk.out.
+func synthAll(t *testing.T, variants []patterns.Given) string {
+	temp, repository := testproject.At(t, t.TempDir()), testproject.At(t, "..")
+	overlay := map[string]string{}
+	for i, given := range variants {
+		answers, problems := patterns.Resolve(given.With(patterns.Given{"module": {s3lambda.Module}}), "")
+		if len(problems) > 0 {
+			t.Fatal(given, problems)
+		}
+		name := fmt.Sprint("Stack", i)
+		t.Log(name, given)
+		temp.Write(name+".go", fmt.Sprintf("%s\nfunc init() { stacks[%q] = %[2]s }\n", must(scaffold.RenderStack(answers, name)), name))
+		overlay["e2e/stacks/"+name+".go"] = filepath.Join(temp.Dir, name+".go")
+	}
+	temp.Write("overlay.json", string(must(json.Marshal(map[string]any{"Replace": overlay}))))
+
+	var config struct{ Context map[string]any }
+	check(t, json.Unmarshal([]byte(repository.Read("cdk.json")), &config))
+	config.Context["aws:cdk:bundling-stacks"] = []string{}
+	// cdk-nag's findings are judged here, from its reports.
+	config.Context["@aws-cdk/core:annotationsInValidationReport"] = false
+	out := filepath.Join(temp.Dir, "cdk.out")
+	repository.Env = append(repository.Env, "CDK_OUTDIR="+out, "CDK_CONTEXT_JSON="+string(must(json.Marshal(config.Context))))
+	repository.Run("go", "run", "-tags", "e2e", "-overlay", filepath.Join(temp.Dir, "overlay.json"), "./e2e/stacks")
+	return out
+}
+
+func TestTemplatesAreClean(t *testing.T) {
+	t.Parallel()
+	variants := everyPair()
+	out := synthAll(t, variants)
+	templates := must(filepath.Glob(filepath.Join(out, "*.template.json")))
+	if len(templates) != len(variants) {
+		t.Fatalf("%d templates for %d stacks", len(templates), len(variants))
+	}
+
+	t.Run("cfn-lint", func(t *testing.T) {
+		// W3005 is a redundant DependsOn, which the CDK writes. Cycles are E3004.
+		testproject.At(t, out).Run(pythonTool(t, "cfn-lint"), append([]string{"--ignore-checks", "W3005", "--template"}, templates...)...)
+	})
+	t.Run("cdk-nag", func(t *testing.T) { checkNagReports(t, out, 2*len(variants)) })
+}
+
+func checkNagReports(t *testing.T, out string, want int) {
+	reports := must(filepath.Glob(filepath.Join(out, "*NagReport.json")))
+	if len(reports) != want {
+		t.Fatalf("%d reports, want %d", len(reports), want)
+	}
+	used, seen := map[int]bool{}, map[string]bool{}
+	for _, path := range reports {
+		var report struct {
+			Lines []struct{ RuleID, ResourceID, Compliance, RuleInfo string }
+		}
+		check(t, json.Unmarshal(must(os.ReadFile(path)), &report))
+		for _, line := range report.Lines {
+			if line.Compliance == "Compliant" {
+				continue
+			}
+			resource := regexp.MustCompile(`^Stack\d+/`).ReplaceAllString(line.ResourceID, "")
+			i := slices.IndexFunc(acceptedFindings, func(a acceptedFinding) bool {
+				return regexp.MustCompile("^("+a.rules+")$").MatchString(line.RuleID) && regexp.MustCompile(a.resources).MatchString(resource)
+			})
+			used[i] = true
+			if finding := line.RuleID + " on " + resource; i < 0 && !seen[finding] {
+				seen[finding] = true
+				t.Errorf("%s (%s): %s", finding, line.Compliance, line.RuleInfo)
+			}
+		}
+	}
+	for i, accepted := range acceptedFindings {
+		if !used[i] {
+			t.Errorf("%s on %s is no longer found; remove it", accepted.rules, accepted.resources)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+//go:build e2e
+
+// Package e2e holds the tests that need more than Go and Node. They install
+// their own tools, pinned, and keep them in the user's cache folder.
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/s3lambda/s3lambda"
+	"github.com/s3lambda/s3lambda/internal/testproject"
+)
+
+var installing sync.Mutex
+
+// installed returns the folder that install fills once for each pin.
+func installed(t testing.TB, name, pin string, install func(*testproject.Project)) string {
+	t.Helper()
+	installing.Lock()
+	defer installing.Unlock()
+	dir := filepath.Join(must(os.UserCacheDir()), "s3lambda-e2e", fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(pin))))
+	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
+		check(t, os.RemoveAll(dir))
+		check(t, os.MkdirAll(dir, 0o755))
+		tools := testproject.At(t, dir)
+		install(tools)
+		tools.Write("installed", pin)
+	}
+	return dir
+}
+
+// pythonTool returns the path of a program from tools/requirements.txt.
+func pythonTool(t testing.TB, name string) string {
+	requirements := must(filepath.Abs("tools/requirements.txt"))
+	dir := installed(t, "python", string(must(os.ReadFile(requirements))), func(p *testproject.Project) {
+		p.Run("python3", "-m", "venv", ".")
+		p.Run(filepath.Join(p.Dir, "bin", "pip"), "install", "--quiet", "--requirement", requirements)
+	})
+	return filepath.Join(dir, "bin", name)
+}
+
+func cdkCLI(t testing.TB) string {
+	dir := installed(t, "cdk", s3lambda.CDKVersion, func(p *testproject.Project) {
+		p.Run("npm", "install", "--prefix", ".", "aws-cdk@"+s3lambda.CDKVersion)
+	})
+	return filepath.Join(dir, "node_modules", ".bin", "cdk")
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

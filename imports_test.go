@@ -1,0 +1,28 @@
+package s3lambda_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/s3lambda/s3lambda"
+	"github.com/s3lambda/s3lambda/internal/testproject"
+)
+
+func TestImportsRunOneWay(t *testing.T) {
+	const cdk, generator = `aws-cdk-go|jsii`, `^` + s3lambda.Module + `(/patterns|/internal|$)`
+	for packages, barred := range map[string]string{
+		"./cmd/s3lambda":        cdk,
+		"./functions/...":       cdk + "|" + generator,
+		"./constructs/...":      generator,
+		"./patterns":            `^` + s3lambda.Module + `/internal`,
+		"./constructs/settings": `^[a-z]+\.[a-z]+/`,
+	} {
+		for dependency := range strings.Lines(testproject.At(t, ".").Run("go", "list", "-deps", packages)) {
+			dependency = strings.TrimSpace(dependency)
+			if dependency != s3lambda.Module+packages[1:] && regexp.MustCompile(barred).MatchString(dependency) {
+				t.Errorf("%s depends on %s", packages, dependency)
+			}
+		}
+	}
+}

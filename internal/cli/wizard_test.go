@@ -1,0 +1,56 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"strings"
+	"testing"
+)
+
+var newcomerQuestions = []string{"How should your code be run?", "Existing bucket", "Key prefix", "Key suffixes", "E-mail address", "Change the defaults"}
+
+func TestANewcomerGetsHelpChecksAndTheCommandLine(t *testing.T) {
+	t.Parallel()
+	start(t, "new", "app").
+		expect("Simplest: one quick step").expect("2025-11-07").send(down + enter).
+		expect("Existing bucket").send("Bad_Name" + enter).expect("is no bucket's name").send(enter).
+		expect("Key prefix").send("?" + enter).expect("there are no wildcards").send("my files/" + enter).
+		expect("Key suffixes").send("*.csv" + enter).expect(`use ".csv"`).send(".csv, .tsv" + enter).
+		expect("E-mail address").send(enter).
+		expect("Change the defaults").send(enter).
+		exits(0).
+		expect("go test ./...").
+		expect("s3lambda new app --yes --pattern sqs --prefix 'my files/' --suffix .csv --suffix .tsv")
+}
+
+func TestItAsksOnlyWhatFlagsLeftOpen(t *testing.T) {
+	t.Parallel()
+	s := start(t, "new", "app", "--bucket", "", "--prefix", "", "--suffix", "", "--alarm-email", "", "--batch-size", "50").
+		expect("How should your code be run?").send(enter).expect("--batch-size: it applies only").send(down + enter).
+		expect("Change the defaults").send(enter).
+		expect("wait for a batch").send(enter).expect("needs a window").send("5" + enter).
+		exits(0).expect("--batch-size 50 --batch-window 5s")
+	if screen := s.screen.String(); strings.Contains(screen, "Key prefix") || strings.Contains(screen, "Function timeout") {
+		t.Errorf("it asked too much:\n%s", screen)
+	}
+}
+
+func TestCtrlCAtAnyQuestionWritesNothing(t *testing.T) {
+	t.Parallel()
+	for i, last := range newcomerQuestions {
+		s := start(t, "new", "app")
+		for _, question := range newcomerQuestions[:i] {
+			s.expect(question).send(enter)
+		}
+		s.expect(last).send(ctrlC).exits(130).expect("Interrupted").wroteNothing()
+		if !s.screen.CursorVisible() {
+			t.Errorf("the cursor stayed hidden after %q", last)
+		}
+	}
+}
+
+func TestABadFlagOrADumbTerminalGetsNoQuestion(t *testing.T) {
+	t.Parallel()
+	start(t, "new", "app", "--memory", "1").exits(2).expect("--memory").wroteNothing()
+	startIn(t, t.TempDir(), "dumb", "new", "app").exits(2).expect("--yes").wroteNothing()
+}

@@ -1,0 +1,87 @@
+// Package testanswers draws answers at random, from a seed, for property tests.
+package testanswers
+
+import (
+	"math/rand/v2"
+
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+const keyARN = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
+
+// Samples has values of a setting that are valid, at least in some company, and
+// values that never are.
+type Samples struct{ Valid, Invalid []string }
+
+// BySetting has Samples for every setting that has no Choices.
+var BySetting = map[string]Samples{
+	"bucket":            {[]string{"acme-uploads", "a.b"}, []string{"Bad_Name", "s3://acme"}},
+	"bucket-key":        {[]string{keyARN}, []string{"alias/aws/s3"}},
+	"prefix":            {[]string{"in/", "dt=2026/my files/", "é\"`$(x)'\\?/", "-x|<b>/"}, []string{"/in/", "in/*", "a\nb", "${x}"}},
+	"suffix":            {[]string{".csv", ".tar.gz", "\"`.x"}, []string{"*.csv", ".a,.b"}},
+	"alarm-email":       {[]string{"ops@example.com", "o'b`x@example.com"}, []string{"ops", "a@b.c, d@e.f"}},
+	"timeout":           {[]string{"1", "45s", "1m", "15m"}, []string{"0", "901", "1.5", "soon"}},
+	"memory":            {[]string{"128", "512MB", "10240"}, []string{"127", "1e3", "99999999999"}},
+	"log-retention":     {[]string{"1", "90d"}, []string{"0", "31"}},
+	"retries":           {[]string{"0", "1", "10"}, []string{"-1", "11"}},
+	"max-event-age":     {[]string{"60", "1h", "1d"}, []string{"59", "25h"}},
+	"batch-size":        {[]string{"1", "10", "10000"}, []string{"0", "10001"}},
+	"batch-window":      {[]string{"0", "5", "5m"}, []string{"-1", "301"}},
+	"max-receive-count": {[]string{"1", "20"}, []string{"0", "1001"}},
+	"max-concurrency":   {[]string{"2", "None", "1000"}, []string{"0", "1", "1001"}},
+	"output-prefix":     {[]string{"out/", "done \"x\"/"}, []string{"/out/", "out*"}},
+	"expect-every":      {[]string{"5m", "1d", "none"}, []string{"0", "1m", "8d"}},
+	"module":            {[]string{"uploads", "git.example.org/Team/x_test/v2"}, []string{"", "a b", "fmt", "x/vendor/y", "x/v1"}},
+	"stack-name":        {[]string{"A", "my-stack-1"}, []string{"", "1a", "a_b"}},
+}
+
+// For returns the samples of any setting.
+func For(s *patterns.Setting) Samples {
+	samples, listed := BySetting[s.Name]
+	if !listed && s.Choices != nil {
+		samples.Invalid = []string{"nonsense"}
+		for _, choice := range s.Choices {
+			samples.Valid = append(samples.Valid, choice.Value)
+		}
+	}
+	return samples
+}
+
+// Valid draws answers that patterns.Resolve accepts.
+func Valid(random *rand.Rand) patterns.Given {
+	return draw(random, 0.5)
+}
+
+// Dense is Valid with few settings left at their defaults.
+func Dense(random *rand.Rand) patterns.Given {
+	return draw(random, 0.9)
+}
+
+func draw(random *rand.Rand, share float64) patterns.Given {
+	for {
+		given := patterns.Given{}
+		for _, s := range patterns.Settings {
+			answers, problems := patterns.Resolve(given, "project")
+			wanted := random.Float64() < share
+			for _, problem := range problems {
+				wanted = wanted || problem.Setting == s.Name
+			}
+			if valid := For(s).Valid; wanted && s.Used(answers) {
+				given[s.Name] = []string{valid[random.IntN(len(valid))]}
+			}
+		}
+		if _, problems := patterns.Resolve(given, "project"); len(problems) == 0 {
+			return given
+		}
+	}
+}
+
+// Flags spells given as a command line.
+func Flags(given patterns.Given) (flags []string) {
+	for _, s := range patterns.Settings {
+		for _, text := range given[s.Name] {
+			flags = append(flags, "--"+s.Name, text)
+		}
+	}
+	return flags
+}
