@@ -2,7 +2,30 @@
 
 package e2e
 
-// acceptedFinding is a cdk-nag finding that stays. Both fields are regular expressions.
+// acceptedFinding is a cdk-nag finding that stays. Rules and resources are regular expressions.
 type acceptedFinding struct{ rules, resources, reason string }
 
-var acceptedFindings = []acceptedFinding{}
+var acceptedFindings = []acceptedFinding{
+	{"AwsSolutions-S1", `^(Input|Output|Glue/Work|Glue/DdlFiles)/`,
+		"Access logs need another bucket and a retention that only the owner can choose."},
+	{"AwsSolutions-SQS3|Serverless-SQSRedrivePolicy", `(Failures|Undelivered)/Resource$`,
+		"These are the dead-letter queues."},
+	{"AwsSolutions-IAM4", `^BucketNotificationsHandler`,
+		"The CDK's own helper, with AWS's policy for writing logs."},
+	{"AwsSolutions-IAM5", `/Role/DefaultPolicy/|/Reader/`,
+		"Objects are granted by prefix and tables by bucket; EC2's network-interface calls take no narrower resource. No action is a wildcard."},
+	{"AwsSolutions-IAM5", `/MachineRole/DefaultPolicy/`,
+		"Log delivery takes no resource, and invoking a function covers its versions."},
+	{"AwsSolutions-SF1", `/Machine/`,
+		"Errors are logged, and Standard workflows keep every event in their history for 90 days."},
+	{"AwsSolutions-SF2|Serverless-StepFunctionStateMachineXray|Serverless-LambdaTracing", `/(Machine|Function)/`,
+		"Traces cost more than a short invocation, and each object logs its own timings."},
+	{"Serverless-LambdaDLQ", `/Function/Resource$`,
+		"Only direct is invoked asynchronously, and it has an on-failure destination, which keeps the error too."},
+	{"Serverless-LambdaEventSourceMappingDestination", `/Function/Source/`,
+		"A mapping's destination is for streams. With SQS the dead-letter queue is on the queue."},
+	{"Serverless-EventBusDLQ", `/(Uncaught|Failed)/`,
+		"These rules report failures, and the workflow's own alarms report the same ones."},
+	{"Serverless-SNSRedrivePolicy", `^Alarms/`,
+		"An alarm whose mail bounces stays in its alarm state."},
+}

@@ -34,6 +34,7 @@ var hostArch = map[string]string{"amd64": "x86_64", "arm64": "arm64"}[runtime.GO
 type cloud struct {
 	t        *testing.T
 	endpoint string
+	config   aws.Config
 	s3       *s3.Client
 	sqs      *sqs.Client
 }
@@ -72,9 +73,9 @@ func startCloud(t *testing.T) *cloud {
 		return err == nil && response.Body.Close() == nil
 	})
 
-	config := aws.Config{Region: "us-east-1", BaseEndpoint: &c.endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
-	c.s3 = s3.NewFromConfig(config, func(o *s3.Options) { o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = true, true })
-	c.sqs = sqs.NewFromConfig(config)
+	c.config = aws.Config{Region: "us-east-1", BaseEndpoint: &c.endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
+	c.s3 = s3.NewFromConfig(c.config, func(o *s3.Options) { o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = true, true })
+	c.sqs = sqs.NewFromConfig(c.config)
 	return c
 }
 

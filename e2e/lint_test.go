@@ -54,8 +54,9 @@ func TestTemplatesAreClean(t *testing.T) {
 	}
 
 	t.Run("cfn-lint", func(t *testing.T) {
-		// W3005 is a redundant DependsOn, which the CDK writes. Cycles are E3004.
-		testproject.At(t, out).Run(pythonTool(t, "cfn-lint"), append([]string{"--ignore-checks", "W3005", "--template"}, templates...)...)
+		// W3005 is a redundant DependsOn, which the CDK writes. W3697 says that Object
+		// Lambda is closed to new customers, as we do. A cycle would be E3004.
+		testproject.At(t, out).Run(pythonTool(t, "cfn-lint"), append([]string{"--ignore-checks", "W3005", "W3697", "--template"}, templates...)...)
 	})
 	t.Run("cdk-nag", func(t *testing.T) { checkNagReports(t, out, 2*len(variants)) })
 }

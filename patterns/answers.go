@@ -31,6 +31,15 @@ type Answers struct {
 	Retry     settings.Retry
 	Queue     settings.Queue
 	Alarms    settings.Alarms
+
+	// Target is nil without a Glue job.
+	Target   *Target
+	Glue     settings.Glue
+	Schedule string
+	Network  settings.Network
+	JDBC     settings.JDBC
+	JDBCUser string
+	Table    settings.Table
 }
 
 // Defaults are the answers for a project in a folder of that name.
@@ -43,6 +52,11 @@ func Defaults(folder string) Answers {
 		Function:  settings.DefaultFunction(),
 		Retry:     settings.DefaultRetry(),
 		Queue:     settings.DefaultQueue(),
+		Glue:      settings.DefaultGlue(),
+		Schedule:  "rate(1 hour)",
+		Network:   settings.Network{Kind: settings.NoNetwork},
+		JDBCUser:  "glue_loader",
+		Table:     settings.DefaultTable(),
 	}
 }
 
@@ -68,7 +82,7 @@ func Resolve(given Given, folder string) (Answers, settings.Problems) {
 			continue
 		}
 		if reason := s.whyUnused(a); reason != nil {
-			if !unread[reason.With] {
+			if !unread[reason.With] || FindSetting(reason.With).Choices == nil || !FindSetting(reason.With).Used(a) {
 				problems = append(problems, *reason)
 			}
 			unread[s.Name] = true
@@ -93,7 +107,7 @@ func (a Answers) validate() settings.Problems {
 		}
 	}
 	return slices.Concat(validateNames(a), a.Filter.Validate(), a.Storage.Validate(), a.Storage.ValidateLoop(a.Filter),
-		a.Function.Validate(), a.Alarms.Validate(), own)
+		a.Function.Validate(), a.Alarms.Validate(), own, a.validateGlue())
 }
 
 // Given spells out every setting that a uses. Resolve turns it back into a.
@@ -127,17 +141,23 @@ func (a Answers) Arguments(folder string) []string {
 
 // WritesResults says whether anything in the stack needs an output location.
 func (a Answers) WritesResults() bool {
-	return !a.Pattern.OnRead
+	return !a.Pattern.OnRead || a.Target == parquetTarget
 }
 
 // Sources are the files of shared packages that these answers claim.
 func (a Answers) Sources() []string {
-	return a.Pattern.Sources
+	if a.Target == nil {
+		return a.Pattern.Sources
+	}
+	return slices.Concat(a.Pattern.Sources, glueSources, a.Target.Sources)
 }
 
 // ClaimedSources are the files that a project gets only if its Sources name them.
 func ClaimedSources() []string {
-	var sources []string
+	sources := slices.Clone(glueSources)
+	for _, t := range Targets {
+		sources = append(sources, t.Sources...)
+	}
 	for _, p := range All {
 		sources = append(sources, p.Sources...)
 	}
@@ -165,6 +185,9 @@ func (a Answers) Notices() []string {
 	var notices []string
 	if a.Pattern.Notice != "" {
 		notices = append(notices, a.Pattern.Notice)
+	}
+	if a.Target != nil {
+		notices = append(notices, a.glueCosts())
 	}
 	if a.Alarms.Email == "" {
 		notices = append(notices, "No one is subscribed to the alarms yet: set Email in stack.go.")

@@ -33,8 +33,11 @@ func scalar[T any](field *T, parse func(string) (T, error), format, code func(T)
 }
 
 func text(field *string) binding {
-	same := func(s string) string { return s }
-	return scalar(field, func(s string) (string, error) { return s, nil }, same, strconv.Quote)
+	return scalar(field, func(s string) (string, error) { return s, nil }, verbatim, strconv.Quote)
+}
+
+func foldedText(field *string) binding {
+	return scalar(field, func(s string) (string, error) { return folded(s), nil }, verbatim, strconv.Quote)
 }
 
 // list takes one empty value for none, which is how a flag clears a list.

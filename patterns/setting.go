@@ -126,8 +126,12 @@ func (s *Setting) Default() string {
 
 // Values lists the Choices, or is "".
 func (s *Setting) Values() string {
+	return valuesOf(s.Choices)
+}
+
+func valuesOf(choices []Choice) string {
 	var values []string
-	for _, choice := range s.Choices {
+	for _, choice := range choices {
 		values = append(values, choice.Value)
 	}
 	return orList(values)

@@ -9,7 +9,7 @@ import (
 )
 
 // Settings lists every setting, in the order asked. Each comes after those it needs.
-var Settings = slices.Concat(basicSettings, tuningSettings, accountSettings)
+var Settings = slices.Concat(basicSettings, glueSettings, targetSettings, tuningSettings, accountSettings)
 
 var basicSettings = []*Setting{
 	{
@@ -138,7 +138,7 @@ var accountSettings = []*Setting{
 		Question: "Prefix for results in the input bucket (empty for a bucket of their own):",
 		About:    "Puts results in the input bucket, under this; empty gives them their own.",
 		Limits:   "Neither it nor the input prefix may start with the other.",
-		needs:    &need{"pattern", "where the stack writes results", Answers.WritesResults},
+		needs:    &need{"glue", "where there are results: on upload, or with --glue s3", Answers.WritesResults},
 		bind:     func(a *Answers) binding { return text(&a.Storage.OutputPrefix) },
 	},
 	{
@@ -187,11 +187,7 @@ func bindPattern(a *Answers) binding {
 		if p := Find(folded(text)); p != nil {
 			return p, nil
 		}
-		var names []string
-		for _, p := range All {
-			names = append(names, p.Name)
-		}
-		return nil, fmt.Errorf("%q is not a pattern; use %s", text, orList(names))
+		return nil, fmt.Errorf("%q is not a pattern; use %s", text, valuesOf(patternChoices()))
 	}, name, name)
 }
 

@@ -11,7 +11,7 @@ var sqs = &Pattern{
 	Adapter:   "sqs",
 	Sources:   onUpload("constructs/settings/queue.go", "constructs/queue/queue.go"),
 	Groups:    []string{"Queue"},
-	Outputs:   []Output{{"QueueUrl", "pipeline.Queue.Queue.QueueUrl()", "Uploads wait here"}},
+	Outputs:   []Output{{"QueueUrl", "pipeline.Work.Queue.QueueUrl()", "Uploads wait here"}},
 	Validate:  func(a Answers) settings.Problems { return a.Queue.Validate(a.Function) },
 
 	Diagram: `input[(Input)] -- upload --> queue[[Queue]] -- batch --> fn[Function] --> output[(Output)]

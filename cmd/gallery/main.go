@@ -12,6 +12,7 @@ import (
 func main() {
 	app.Main(func(root awscdk.App) {
 		NewDirect(root, "Direct")
+		NewGlue(root, "Glue")
 		NewObjectLambda(root, "ObjectLambda")
 		NewSqs(root, "Sqs")
 		NewWorkflow(root, "Workflow")

@@ -80,6 +80,6 @@ func NewSqs(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "OutputBucket", store.Output().Bucket.BucketName(), "Results are written here")
 	app.Output(stack, "FailureQueueUrl", failures.Queue.QueueUrl(), "Events that failed for good")
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
-	app.Output(stack, "QueueUrl", pipeline.Queue.Queue.QueueUrl(), "Uploads wait here")
+	app.Output(stack, "QueueUrl", pipeline.Work.Queue.QueueUrl(), "Uploads wait here")
 	return stack
 }

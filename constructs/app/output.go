@@ -7,5 +7,5 @@ import (
 
 // Output adds a stack output of exactly that name.
 func Output(scope constructs.Construct, name string, value *string, description string) {
-	awscdk.NewCfnOutput(scope, &name, &awscdk.CfnOutputProps{Key: &name, Value: value, Description: &description})
+	awscdk.NewCfnOutput(awscdk.Stack_Of(scope), &name, &awscdk.CfnOutputProps{Value: value, Description: &description})
 }

@@ -62,7 +62,7 @@ func StartOn(scope constructs.Construct, rule *awsevents.RuleProps, machine sfn.
 }
 
 // Uploads is the pattern of uploads to a bucket. Nil keyMatchers match every key.
-func Uploads(bucketName *string, keyMatchers []map[string]string) *awsevents.EventPattern {
+func Uploads[Matcher any](bucketName *string, keyMatchers []Matcher) *awsevents.EventPattern {
 	detail := map[string]any{"bucket": map[string]any{"name": []*string{bucketName}}}
 	if keyMatchers != nil {
 		detail["object"] = map[string]any{"key": keyMatchers}

@@ -13,7 +13,7 @@ func New(parent constructs.Construct, id string, props Props) *Worker {
 	store := props.Processor.Storage
 	worker := NewWorker(constructs.NewConstruct(parent, &id), props, processor.Wiring{Package: "./functions/sqs", Output: new(store.Output())})
 
-	work := worker.Queue
+	work := worker.Work
 	work.Admit("s3", store.Input.Bucket.BucketArn())
 	store.Notify(storage.Destination(awss3.BucketNotificationDestinationType_QUEUE, work.Queue.QueueArn(), work.Queue), props.Processor.Function.LogRetentionDays)
 	return worker

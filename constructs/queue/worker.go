@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awslambdaeventsources"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
@@ -30,7 +29,7 @@ type Props struct {
 
 // Worker is a queue and the function that drains it.
 type Worker struct {
-	Queue    *messaging.Queue
+	Work     *messaging.Queue
 	Function awslambda.Function
 }
 
@@ -48,7 +47,8 @@ func NewWorker(scope constructs.Construct, props Props, wiring processor.Wiring)
 		work.Queue.MetricApproximateAgeOfOldestMessage(nil), (tuning.RetrySpan(function) + backlogTolerance).Seconds())
 
 	fn := processor.New(scope, props.Processor, wiring)
-	source := &awslambdaeventsources.SqsEventSourceProps{
+	source := &awslambda.EventSourceMappingOptions{
+		EventSourceArn:          work.Queue.QueueArn(),
 		BatchSize:               jsii.Number(tuning.BatchSize),
 		MaxConcurrency:          convert.Optional(float64(tuning.MaxConcurrency)),
 		ReportBatchItemFailures: jsii.Bool(true),
@@ -56,7 +56,8 @@ func NewWorker(scope constructs.Construct, props Props, wiring processor.Wiring)
 	if tuning.BatchWindow > 0 {
 		source.MaxBatchingWindow = convert.Duration(tuning.BatchWindow)
 	}
-	fn.AddEventSource(awslambdaeventsources.NewSqsEventSource(work.Plain, source))
+	fn.AddEventSourceMapping(jsii.String("Source"), source)
+	work.Plain.GrantConsumeMessages(fn)
 	work.GrantKey(fn, access.Decrypt)
-	return &Worker{Queue: work, Function: fn}
+	return &Worker{Work: work, Function: fn}
 }

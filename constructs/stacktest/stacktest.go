@@ -21,8 +21,6 @@ import (
 // given. It builds no function.
 func NewApp(t *testing.T, context map[string]any) awscdk.App {
 	t.Helper()
-	// The CDK's validator takes seconds to load; `cdk synth` still runs it.
-	t.Setenv("CDK_VALIDATION", "false")
 	var config struct{ Context map[string]any }
 	content, err := os.ReadFile(filepath.Join(enterRoot(t), "cdk.json"))
 	if err == nil {
@@ -33,7 +31,12 @@ func NewApp(t *testing.T, context map[string]any) awscdk.App {
 	}
 	config.Context["aws:cdk:bundling-stacks"] = []string{}
 	maps.Copy(config.Context, context)
-	return awscdk.NewApp(&awscdk.AppProps{Context: &config.Context, Outdir: jsii.String(t.TempDir())})
+	return awscdk.NewApp(&awscdk.AppProps{
+		Context: &config.Context,
+		Outdir:  jsii.String(t.TempDir()),
+		// The validator takes seconds to load; `cdk synth` still runs it.
+		BuiltinCloudFormationValidation: jsii.Bool(false),
+	})
 }
 
 // NewStack makes an empty stack in a NewApp.

@@ -12,7 +12,10 @@ import (
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
-// copyImported adds the packages in queue, and every package of ours that they
+// testSubject gives the file that a test is named after, and goes with.
+var testSubject = strings.NewReplacer("_test.go", ".go", "jobs/tests/test_", "jobs/loader/")
+
+// copyImported adds the folders in queue, and every package of ours that they
 // or the files already rendered import.
 func (f Files) copyImported(a patterns.Answers, queue ...string) error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
@@ -28,9 +31,6 @@ func (f Files) copyImported(a patterns.Answers, queue ...string) error {
 
 	claimed, wanted := patterns.ClaimedSources(), a.Sources()
 	copied := map[string]bool{}
-	for name := range f {
-		copied[path.Dir(name)] = true
-	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0]
 		if copied[dir] {
@@ -43,14 +43,16 @@ func (f Files) copyImported(a patterns.Answers, queue ...string) error {
 		}
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
-			// A test goes with the file that it is named after.
-			subject := strings.Replace(name, "_test.go", ".go", 1)
-			if path.Ext(name) != ".go" || slices.Contains(claimed, subject) && !slices.Contains(wanted, subject) {
+			subject := testSubject.Replace(name)
+			if entry.IsDir() || slices.Contains(claimed, subject) && !slices.Contains(wanted, subject) {
 				continue
 			}
 			source, err := s3lambda.Sources.ReadFile(name)
 			if err != nil {
 				return err
+			}
+			if f[name] = source; path.Ext(name) != ".go" {
+				continue
 			}
 			var imported []string
 			if f[name], imported, err = relocate(name, source, s3lambda.Module, a.Module); err != nil {

@@ -30,7 +30,11 @@ var projectTemplates = []string{"main.go", "stack.go", "stack_test.go", "README.
 func Render(a patterns.Answers) (Files, error) {
 	files := Files{}
 	data := view{Answers: a, Constructor: "NewStack"}
-	for _, name := range projectTemplates {
+	templates, roots := projectTemplates, []string{"functions/" + a.Pattern.Adapter}
+	if a.Target != nil {
+		templates, roots = slices.Concat(templates, a.Target.Templates), append(roots, "jobs", "jobs/loader", "jobs/tests")
+	}
+	for _, name := range templates {
 		if err := files.render(name, name, data); err != nil {
 			return nil, err
 		}
@@ -43,7 +47,7 @@ func Render(a patterns.Answers) (Files, error) {
 	}
 	files["cdk.json"] = bytes.Replace(config, []byte("go run ./cmd/gallery"), []byte("go run ."), 1)
 
-	if err := files.copyImported(a, "functions/"+a.Pattern.Adapter); err != nil {
+	if err := files.copyImported(a, roots...); err != nil {
 		return nil, fmt.Errorf("copy the sources: %w", err)
 	}
 	return files, nil

@@ -26,8 +26,8 @@ type view struct {
 	Constructor string
 }
 
-// Users' text goes through one of these, by the language that it lands in.
-var escapers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quote, "code": codeSpan}
+// Users' text goes through the escaper of the language that it lands in.
+var helpers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quote, "code": codeSpan, "sqlName": sqlName, "hasPrefix": strings.HasPrefix}
 
 // CDK is the command that runs the pinned CDK CLI.
 func (view) CDK() string { return "npx aws-cdk@" + s3lambda.CDKVersion }
@@ -54,7 +54,7 @@ func (v view) fields(group string) string {
 }
 
 func (f Files) render(target, name string, data view) error {
-	parsed, err := template.New(path.Base(name)+".tmpl").Funcs(escapers).ParseFS(s3lambda.Sources, "templates/"+name+".tmpl")
+	parsed, err := template.New(path.Base(name)+".tmpl").Funcs(helpers).ParseFS(s3lambda.Sources, "templates/"+name+".tmpl")
 	if err != nil {
 		return err
 	}
@@ -100,4 +100,8 @@ func codeSpan(text string) string {
 		text = " " + text + " "
 	}
 	return fence + text + fence
+}
+
+func sqlName(name string) string {
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
