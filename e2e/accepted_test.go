@@ -26,6 +26,12 @@ var acceptedFindings = []acceptedFinding{
 		"A mapping's destination is for streams. With SQS the dead-letter queue is on the queue."},
 	{"Serverless-EventBusDLQ", `/(Uncaught|Failed)/`,
 		"These rules report failures, and the workflow's own alarms report the same ones."},
+	{"AwsSolutions-GL1", `^Glue/`,
+		"CloudWatch encrypts logs itself, and the jobs log keys and lines, not values."},
+	{"AwsSolutions-GL3", `^Glue/`,
+		"The jobs use no bookmarks."},
+	{"AwsSolutions-VPC7", `^Glue/Network/`,
+		"The VPC is isolated and holds only the job's workers."},
 	{"Serverless-SNSRedrivePolicy", `^Alarms/`,
 		"An alarm whose mail bounces stays in its alarm state."},
 }

@@ -34,9 +34,11 @@ var hostArch = map[string]string{"amd64": "x86_64", "arm64": "arm64"}[runtime.GO
 type cloud struct {
 	t        *testing.T
 	endpoint string
-	config   aws.Config
-	s3       *s3.Client
-	sqs      *sqs.Client
+	// warehouse is where Spark keeps Iceberg tables.
+	warehouse string
+	config    aws.Config
+	s3        *s3.Client
+	sqs       *sqs.Client
 }
 
 func freePort() int {
@@ -56,14 +58,14 @@ func serve(t *testing.T, p *testproject.Project, name string, args ...string) {
 	t.Cleanup(func() {
 		_ = server.Wait() // It was killed.
 		if content := must(os.ReadFile(log.Name())); t.Failed() {
-			t.Logf("the end of %s's log:\n%s", filepath.Base(name), content[max(0, len(content)-2000):])
+			t.Logf("the end of %s's log:\n%s", filepath.Base(name), content[max(0, len(content)-1000):])
 		}
 	})
 }
 
 func startCloud(t *testing.T) *cloud {
 	port := freePort()
-	c := &cloud{t: t, endpoint: fmt.Sprint("http://127.0.0.1:", port)}
+	c := &cloud{t: t, warehouse: t.TempDir(), endpoint: fmt.Sprint("http://127.0.0.1:", port)}
 	home := testproject.At(t, t.TempDir())
 	home.Env = append(loopback.Environ(c.endpoint), fmt.Sprint("GATEWAY_PORT=", port), "TMPDIR="+home.Dir,
 		"BIND_HOST=127.0.0.1", "MINISTACK_HOST=127.0.0.1", "SFTP_ENABLED=0", "IOT_MTLS_ENABLED=0", "DOCKER_HOST=unix:///nonexistent")

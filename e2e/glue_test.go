@@ -5,9 +5,8 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -124,6 +123,7 @@ func TestGlueLoadsIceberg(t *testing.T) {
 	p := c.newProject(glueFlags("--glue", "s3tables")...)
 	p.Run(pythonTool(t, "pytest"), "--quiet", "jobs")
 	stack := c.deployGlue(p)
+	check(t, os.Mkdir(filepath.Join(c.warehouse, "uploads"), 0o755))
 	sample := p.Read("jobs/sql/create_table.sql")
 
 	c.put(stack["DdlBucket"], "create_table.sql", sample+"ALTER TABLE events ADD COLUMN note TYPO;\n")
@@ -134,15 +134,16 @@ func TestGlueLoadsIceberg(t *testing.T) {
 	c.put(stack["DdlBucket"], "create_table.sql", sample+"ALTER TABLE events ADD COLUMN note STRING COMMENT 'a; b';\n")
 	c.expectJob(stack["DdlJobName"], true, nil, "uploads.events.occurred_at is timestamptz", "uploads.events.local_time is timestamp\n")
 
-	response := must(http.Get(c.endpoint + "/iceberg/v1/" + url.QueryEscape(stack["TableBucketArn"]) + "/namespaces/uploads/tables/events"))
-	defer response.Body.Close()
-	if metadata := string(must(io.ReadAll(response.Body))); !strings.Contains(metadata, `"timestamptz"`) {
+	warehouse := testproject.At(t, filepath.Join(c.warehouse, "uploads"))
+	newestMetadata := func() string {
+		return "events/metadata/v" + warehouse.Read("events/metadata/version-hint.text") + ".metadata.json"
+	}
+	if metadata := warehouse.Read(newestMetadata()); !strings.Contains(metadata, `"name":"occurred_at","required":false,"type":"timestamptz"`) {
 		t.Errorf("the table's metadata is %s", metadata)
 	}
 
 	checkLoads(t, c, stack, func() string {
-		return c.python(`import sys, pyiceberg.catalog
-catalog = pyiceberg.catalog.load_catalog("tables", type="rest", uri=sys.argv[1] + "/iceberg", warehouse=sys.argv[2], **{"s3.endpoint": sys.argv[1]})
-rows = catalog.load_table("uploads.events").scan().to_arrow().to_pylist()`, c.endpoint, stack["TableBucketArn"])
+		return c.python(`import sys, pyiceberg.table
+rows = pyiceberg.table.StaticTable.from_metadata(sys.argv[1]).scan().to_arrow().to_pylist()`, filepath.Join(warehouse.Dir, newestMetadata()))
 	})
 }

@@ -23,7 +23,7 @@ type postgres struct {
 func startPostgres(t *testing.T) postgres {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if onPath, err := exec.LookPath("initdb"); err == nil {
-		found = append(found, onPath)
+		found = append([]string{must(filepath.EvalSymlinks(onPath))}, found...)
 	}
 	if len(found) == 0 {
 		t.Fatal("this test needs PostgreSQL's initdb; install the server, as .ci/run does")

@@ -23,7 +23,6 @@ import (
 var jars = map[string]string{
 	"com/amazonaws/aws-java-sdk-bundle/1.12.262/aws-java-sdk-bundle-1.12.262.jar":                        "873fe7cf495126619997bec21c44de5d992544aea7e632fdc77adb1a0915bae5",
 	"org/apache/hadoop/hadoop-aws/3.3.4/hadoop-aws-3.3.4.jar":                                            "53f9ae03c681a30a50aa17524bd9790ab596b28481858e54efd989a826ed3a4a",
-	"org/apache/iceberg/iceberg-aws-bundle/1.10.0/iceberg-aws-bundle-1.10.0.jar":                         "172370cfc32a5f1ae5399b210e86fc04a366dc29a112d97ac8ffc74df7525596",
 	"org/apache/iceberg/iceberg-spark-runtime-3.5_2.12/1.10.0/iceberg-spark-runtime-3.5_2.12-1.10.0.jar": "70f9471870b2d456167d703c829f098a446b86bb1379eee338c0efa03a341026",
 	"org/postgresql/postgresql/42.7.7/postgresql-42.7.7.jar":                                             "157963d60ae66d607e09466e8c0cdf8087e9cb20d0159899ffca96bca2528460",
 }
@@ -60,7 +59,9 @@ func (c *cloud) runJob(name string, more ...string) (string, error) {
 		"spark.hadoop.fs.s3.impl=org.apache.hadoop.fs.s3a.S3AFileSystem",
 		"spark.hadoop.fs.s3a.aws.credentials.provider=com.amazonaws.auth.EnvironmentVariableCredentialsProvider",
 		"spark.hadoop.fs.s3a.endpoint="+c.endpoint, "spark.hadoop.fs.s3a.path.style.access=true",
-		"spark.sql.catalog.tables.uri="+c.endpoint+"/iceberg", "spark.sql.catalog.tables.s3.endpoint="+c.endpoint)
+		// ministack's REST catalog cannot create a table for Iceberg's Java client, so a folder stands in for S3 Tables.
+		"spark.sql.catalog.tables.type=hadoop", "spark.sql.catalog.tables.warehouse="+c.warehouse,
+		"spark.sql.catalog.tables.io-impl=org.apache.iceberg.hadoop.HadoopFileIO")
 	args := []string{"--master", "local[2]", "--py-files", "library.zip"}
 	for _, setting := range settings {
 		args = append(args, "--conf", setting)

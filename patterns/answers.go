@@ -30,6 +30,7 @@ type Answers struct {
 	Function  settings.Function
 	Retry     settings.Retry
 	Queue     settings.Queue
+	Fanout    settings.Fanout
 	Alarms    settings.Alarms
 
 	// Target is nil without a Glue job.
@@ -52,6 +53,7 @@ func Defaults(folder string) Answers {
 		Function:  settings.DefaultFunction(),
 		Retry:     settings.DefaultRetry(),
 		Queue:     settings.DefaultQueue(),
+		Fanout:    settings.Fanout{Consumers: []string{"first", "second"}},
 		Glue:      settings.DefaultGlue(),
 		Schedule:  "rate(1 hour)",
 		Network:   settings.Network{Kind: settings.NoNetwork},

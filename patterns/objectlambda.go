@@ -1,16 +1,19 @@
 package patterns
 
 import (
+	"time"
+
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 )
 
 var objectLambda = &Pattern{
-	Name:   "object-lambda",
-	When:   "Transform on read (closed to new customers 2025-11-07)",
-	Notice: "AWS closed S3 Object Lambda to new customers on 2025-11-07. It deploys only in accounts that already used it; others can use the function-url pattern.",
-	OnRead: true,
+	Name:    "object-lambda",
+	When:    "Transform on read (closed to new customers 2025-11-07)",
+	Notice:  "AWS closed S3 Object Lambda to new customers on 2025-11-07. It deploys only in accounts that already used it; others can use the function-url pattern.",
+	Instead: functionURL,
+	OnRead:  true,
 
 	Construct: "objectlambda",
 	ID:        "ObjectLambda",
@@ -30,5 +33,25 @@ fn -. errors .-> alarm([Alarm topic])`,
 		"the reader gets 500; later, the download breaks off. Either raises the error alarm. Nothing is retried.",
 	Read: func(key string) string {
 		return `aws s3api get-object --bucket "$(output AccessPointArn)" --key ` + shellescape.Quote(key) + " /dev/stdout"
+	},
+
+	Facts: Facts{
+		Invoked:     "By S3, during a GET",
+		Retries:     "The reader",
+		Failures:    "To the reader, with an alarm",
+		Batching:    "None",
+		Concurrency: "None; past the quota readers are throttled",
+		Ordering:    "Does not apply",
+		TimeLimit:   "60 s",
+		Avoid:       "The account never used it",
+	},
+	Fit: func(w Workload) Fit {
+		fit := oneAtATime(w, Usage{ObjectLambdaData, w.ObjectsPerMonth * w.ObjectBytes / GB}, Usage{Alarm, 1})
+		fit.Because = "readers keep using S3's own API"
+		fit.TimeLimit = time.Minute
+		if !w.HasObjectLambda {
+			fit.Obstacle = "AWS closed it to new customers on 2025-11-07"
+		}
+		return fit
 	},
 }

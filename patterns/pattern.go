@@ -15,6 +15,8 @@ type Pattern struct {
 	When string
 	// Notice is a warning shown wherever the pattern is chosen.
 	Notice string
+	// Instead is offered to those whose account cannot have this pattern.
+	Instead *Pattern
 	// OnRead patterns transform objects for a reader. The others run on each upload.
 	OnRead bool
 
@@ -24,6 +26,8 @@ type Pattern struct {
 	Adapter string
 	// Sources are the files of shared packages that only patterns naming them get.
 	Sources []string
+	// PerConsumer maps a path, with %s for a consumer's name, to its template.
+	PerConsumer map[string]string
 	// Groups are the groups of settings that its Props take.
 	Groups []string
 	// HasNext says that its Props take a next step.
@@ -38,13 +42,16 @@ type Pattern struct {
 	OnFailure string
 	// Read gives the shell commands that read key from an OnRead pattern.
 	Read func(key string) string
+
+	Facts Facts
+	Fit   func(Workload) Fit
 }
 
 // Output is a stack output. Value is Go code that may use `pipeline`.
 type Output struct{ Name, Value, Description string }
 
 // All lists the patterns; the first is the default.
-var All = []*Pattern{direct, sqs, stepFunctions, objectLambda}
+var All = []*Pattern{direct, sqs, stepFunctions, objectLambda, sns, functionURL}
 
 // Find returns the pattern of that name, or nil.
 func Find(name string) *Pattern {
@@ -60,7 +67,7 @@ func onUpload(sources ...string) []string {
 }
 
 func onRead(sources ...string) []string {
-	return append(sources, "functions/process/transform.go")
+	return append(sources, "functions/process/transform.go", "constructs/settings/reads.go")
 }
 
 var readerPolicyOutput = Output{"ReaderPolicyArn", "pipeline.ReaderPolicy.ManagedPolicyArn()", "Attach this policy to readers"}

@@ -9,6 +9,9 @@ const (
 // HoursPerMonth is AWS's own average.
 const HoursPerMonth = 730
 
+// GB is the gigabyte that AWS bills by.
+const GB = 1 << 30
+
 // Price is a list price, without free tiers or discounts.
 type Price struct {
 	Item string

@@ -20,6 +20,13 @@ var basicSettings = []*Setting{
 		bind:     bindPattern,
 	},
 	{
+		Name: "consumer", Kind: "NAME", Basic: true, List: true, Group: "Fanout", Field: "Consumers", needs: forGroup("Fanout"),
+		Question: "Names of the consumers:",
+		About:    "Each gets every upload, with its own queue, code and output prefix.",
+		Limits:   "1 to 20 names of a-z, 0-9 and -.",
+		bind:     func(a *Answers) binding { return list(&a.Fanout.Consumers, folded) },
+	},
+	{
 		Name: "bucket", Kind: "NAME", Basic: true, Group: "Storage", Field: "Bucket",
 		Question: "Existing bucket to use (empty creates one):",
 		About:    "An existing input bucket; empty creates one.",

@@ -18,4 +18,27 @@ var sqs = &Pattern{
 queue -. out of receives .-> failures[[Failure queue]] -.-> alarm([Alarm topic])`,
 	OnFailure: "A failed message returns to the queue alone; the rest of its batch is done. After its last receive, " +
 		"SQS moves it to the failure queue. A second alarm fires when the backlog grows old.",
+
+	Facts: Facts{
+		Invoked:     "Lambda polls a queue",
+		Retries:     "SQS: 5 receives, within 7 days",
+		Failures:    "Failure queue",
+		Batching:    "1 to 10,000",
+		Concurrency: "A cap of 2 to 1,000",
+		Ordering:    "None",
+		TimeLimit:   "15 min for a batch",
+		Avoid:       "Uploads are few and must start at once",
+	},
+	Fit: func(w Workload) Fit {
+		fit := throughQueues(w, Usage{Alarm, 2}).needsOneConsumer(w)
+		switch {
+		case w.MaxConcurrency != 0:
+			fit.Because = "a queue holds each burst while the cap protects what lies behind"
+		case w.crowdsTheAccount():
+			fit.Because = "invoked directly, the peak would take over half of an account's usual concurrency"
+		case w.BatchSize > 1:
+			fit.Because = "only a queue gives batches"
+		}
+		return fit
+	},
 }

@@ -14,7 +14,9 @@ func main() {
 		NewDirect(root, "Direct")
 		NewGlue(root, "Glue")
 		NewObjectLambda(root, "ObjectLambda")
+		NewSns(root, "Sns")
 		NewSqs(root, "Sqs")
+		NewUrl(root, "Url")
 		NewWorkflow(root, "Workflow")
 	})
 }

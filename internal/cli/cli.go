@@ -40,7 +40,7 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newCommand())
+	root.AddCommand(newCommand(), compareCommand())
 	root.SetArgs(args)
 	root.SetIn(in)
 	root.SetOut(out)

@@ -20,14 +20,14 @@ type settingFlags struct {
 
 // rawFlag keeps its text for the one validator, which reports every problem at once.
 type rawFlag struct {
-	setting *patterns.Setting
-	given   patterns.Given
+	name, kind string
+	given      patterns.Given
 }
 
 func (f rawFlag) String() string { return "" }
-func (f rawFlag) Type() string   { return f.setting.Kind }
+func (f rawFlag) Type() string   { return f.kind }
 func (f rawFlag) Set(text string) error {
-	f.given[f.setting.Name] = append(f.given[f.setting.Name], text)
+	f.given[f.name] = append(f.given[f.name], text)
 	return nil
 }
 
@@ -36,7 +36,7 @@ func addSettingFlags(command *cobra.Command) *settingFlags {
 	command.Flags().SortFlags = false
 	command.Flags().StringVar(&f.answersPath, "answers", "", "Read settings from a YAML `FILE` whose keys are these flags' names. Flags win.")
 	for _, s := range patterns.Settings {
-		command.Flags().Var(rawFlag{s, f.given}, s.Name, s.Usage())
+		command.Flags().Var(rawFlag{s.Name, s.Kind, f.given}, s.Name, s.Usage())
 		var completions []cobra.Completion
 		for _, choice := range s.Choices {
 			completions = append(completions, cobra.CompletionWithDesc(choice.Value, choice.About))

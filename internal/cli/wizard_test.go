@@ -54,3 +54,33 @@ func TestABadFlagOrADumbTerminalGetsNoQuestion(t *testing.T) {
 	start(t, "new", "app", "--memory", "1").exits(2).expect("--memory").wroteNothing()
 	startIn(t, t.TempDir(), "dumb", "new", "app").exits(2).expect("--yes").wroteNothing()
 }
+
+func TestHelpMeChooseFollowsCompare(t *testing.T) {
+	t.Parallel()
+	start(t, "new", "app").
+		expect("Help me choose").send("Help" + enter).
+		expect("when an object is read").send(enter).
+		expect("several independent programs").send("y" + enter).
+		expect("Use sns: each consumer").expect("Names of the consumers").send(ctrlC).exits(130)
+}
+
+func TestObjectLambdaComesWithAnAlternative(t *testing.T) {
+	t.Parallel()
+	start(t, "new", "app", "--bucket", "", "--prefix", "", "--alarm-email", "").
+		expect("How should your code be run?").send("object" + enter).
+		expect("Does your account use it already?").send(enter).
+		expect("Change the defaults").send(enter).
+		exits(0).expect("--pattern function-url")
+}
+
+func TestGlueIsOfferedWithItsCosts(t *testing.T) {
+	t.Parallel()
+	s := start(t, "new", "app", "--pattern", "direct", "--bucket", "", "--prefix", "", "--suffix", "", "--alarm-email", "").
+		expect("Change the defaults").send("y" + enter).
+		expect("from $0.015 a run").send(down + enter)
+	for _, question := range []string{"What do the objects hold", "CSV separator", "Glue workers", "Glue timeout", "Most Glue runs", "Glue schedule"} {
+		s.expect(question).send(enter)
+	}
+	s.expect("$7.30 a month").send("existing" + enter).
+		expect("VPC id").send(enter).expect("an id is needed").send(ctrlC).exits(130)
+}

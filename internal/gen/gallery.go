@@ -34,6 +34,15 @@ func gallery() (scaffold.Files, error) {
 		if err != nil {
 			return nil, err
 		}
+		consumers, err := scaffold.RenderConsumers(answers)
+		if err != nil {
+			return nil, err
+		}
+		for path, content := range consumers {
+			if !strings.HasSuffix(path, "_test.go") {
+				files[path] = append([]byte(generatedGo), content...)
+			}
+		}
 		files["cmd/gallery/"+strings.ToLower(name)+".go"] = append([]byte(generatedGo), source...)
 		fmt.Fprintf(&calls, "New%s(root, %q)\n", name, name)
 	}

@@ -33,7 +33,8 @@ func (f Files) copyImported(a patterns.Answers, queue ...string) error {
 	copied := map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0]
-		if copied[dir] {
+		// A consumer's package is rendered, not copied.
+		if copied[dir] || f[dir+"/process.go"] != nil {
 			continue
 		}
 		copied[dir] = true

@@ -28,7 +28,10 @@ var projectTemplates = []string{"main.go", "stack.go", "stack_test.go", "README.
 
 // Render makes a whole project in memory. The same answers give the same bytes.
 func Render(a patterns.Answers) (Files, error) {
-	files := Files{}
+	files, err := RenderConsumers(a)
+	if err != nil {
+		return nil, err
+	}
 	data := view{Answers: a, Constructor: "NewStack"}
 	templates, roots := projectTemplates, []string{"functions/" + a.Pattern.Adapter}
 	if a.Target != nil {
@@ -59,4 +62,17 @@ func RenderStack(a patterns.Answers, constructor string) ([]byte, error) {
 	files := Files{}
 	err := files.render("stack.go", "stack.go", view{Answers: a, Constructor: constructor})
 	return files["stack.go"], err
+}
+
+// RenderConsumers makes the files that the pattern has once for each consumer.
+func RenderConsumers(a patterns.Answers) (Files, error) {
+	files := Files{}
+	for target, name := range a.Pattern.PerConsumer {
+		for _, consumer := range a.Fanout.Consumers {
+			if err := files.render(fmt.Sprintf(target, consumer), name, view{Answers: a, Consumer: consumer}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
 }

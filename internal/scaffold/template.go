@@ -24,10 +24,11 @@ import (
 type view struct {
 	patterns.Answers
 	Constructor string
+	Consumer    string
 }
 
 // Users' text goes through the escaper of the language that it lands in.
-var helpers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quote, "code": codeSpan, "sqlName": sqlName, "hasPrefix": strings.HasPrefix}
+var helpers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quote, "code": codeSpan, "sqlName": sqlName, "packageName": packageName, "hasPrefix": strings.HasPrefix}
 
 // CDK is the command that runs the pinned CDK CLI.
 func (view) CDK() string { return "npx aws-cdk@" + s3lambda.CDKVersion }
@@ -104,4 +105,12 @@ func codeSpan(text string) string {
 
 func sqlName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+func packageName(folder string) string {
+	name := strings.ReplaceAll(folder, "-", "")
+	if token.IsKeyword(name) || slices.Contains([]string{"main", "init", "documentation"}, name) {
+		return name + "consumer"
+	}
+	return name
 }

@@ -15,6 +15,7 @@ type Samples struct{ Valid, Invalid []string }
 
 // BySetting has Samples for every setting that has no Choices.
 var BySetting = map[string]Samples{
+	"consumer":          {[]string{"Index", "import", "small-copies", "main"}, []string{"", "a,b", "1st", "internal"}},
 	"bucket":            {[]string{"acme-uploads", "a.b"}, []string{"Bad_Name", "s3://acme"}},
 	"bucket-key":        {[]string{keyARN}, []string{"alias/aws/s3"}},
 	"prefix":            {[]string{"in/", "dt=2026/my files/", "é\"`$(x)'\\?/", "-x|<b>/"}, []string{"/in/", "in/*", "a\nb", "${x}"}},

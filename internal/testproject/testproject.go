@@ -12,6 +12,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/internal/cli"
 	"github.com/s3lambda/s3lambda/internal/loopback"
+	"github.com/s3lambda/s3lambda/internal/project"
 )
 
 // Project is a generated project in a temporary folder.
@@ -100,4 +101,16 @@ func (p *Project) Edit(name, old, replacement string) {
 		p.t.Fatalf("%s has no %q", name, old)
 	}
 	p.Write(name, strings.Replace(content, old, replacement, 1))
+}
+
+// Gallery synthesizes this repository's own app, with no functions built, and
+// returns the path of its cdk.out.
+func Gallery(t testing.TB) string {
+	t.Helper()
+	root := strings.TrimSpace(At(t, ".").Run("go", "list", "-m", "-f", "{{.Dir}}"))
+	out := t.TempDir()
+	if err := (project.Project{Dir: root}).Synth(t.Context(), out, nil); err != nil {
+		t.Fatal(err)
+	}
+	return out
 }

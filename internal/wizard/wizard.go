@@ -103,7 +103,11 @@ func (w *Wizard) ask(s *patterns.Setting, later []*patterns.Setting) error {
 		return errors.New(problems[0].Message)
 	}
 
-	answer, err := w.Asker.Ask(q)
+	ask := w.Asker.Ask
+	if s.Name == "pattern" {
+		ask = w.askPattern
+	}
+	answer, err := ask(q)
 	w.given[s.Name] = textsOf(answer)
 	return err
 }

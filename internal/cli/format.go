@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// format is the --format flag. Its first choice is the default.
+type format struct {
+	value   string
+	choices []string
+}
+
+func addFormatFlag(command *cobra.Command, choices ...string) *format {
+	f := &format{value: choices[0], choices: choices}
+	command.Flags().Var(f, "format", "One of "+strings.Join(choices, ", ")+".")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	return f
+}
+
+func (f *format) String() string { return f.value }
+func (f *format) Type() string   { return "NAME" }
+func (f *format) Set(text string) error {
+	if f.value = strings.ToLower(text); !slices.Contains(f.choices, f.value) {
+		return fmt.Errorf("use one of %s", strings.Join(f.choices, ", "))
+	}
+	return nil
+}
+
+func (f *format) isJSON() bool { return f.value == "json" }
+
+func printJSON(command *cobra.Command, value any) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

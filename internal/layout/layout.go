@@ -1,0 +1,99 @@
+// Package layout writes tables and paragraphs, for an 80-column terminal or as Markdown.
+package layout
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/mitchellh/go-wordwrap"
+)
+
+// Width is the number of columns that everything fits.
+const Width = 80
+
+// Page is somewhere to write.
+type Page struct {
+	Out      io.Writer
+	Markdown bool
+}
+
+// Table is rows under a header.
+type Table struct {
+	Header []string
+	Rows   [][]string
+	// Widths wraps each column on a terminal; 0 leaves it as it is.
+	Widths []int
+	// Numbers aligns every column but the first to the right.
+	Numbers bool
+	// Ruled draws a line between rows.
+	Ruled bool
+}
+
+// Paragraph writes text, and a blank line.
+func (p Page) Paragraph(format string, args ...any) {
+	fmt.Fprintf(p.Out, "%s\n\n", p.wrap(fmt.Sprintf(format, args...), ""))
+}
+
+// List writes a line for each item, and a blank line.
+func (p Page) List(items []string) {
+	for _, item := range items {
+		fmt.Fprintf(p.Out, "- %s\n", p.wrap(item, "  "))
+	}
+	fmt.Fprintln(p.Out)
+}
+
+// Command writes a shell command, and a blank line.
+func (p Page) Command(command string) {
+	if p.Markdown {
+		fmt.Fprintf(p.Out, "```sh\n%s\n```\n\n", command)
+		return
+	}
+	fmt.Fprintf(p.Out, "  %s\n\n", strings.ReplaceAll(wordwrap.WrapString(command, Width-8), "\n", " \\\n      "))
+}
+
+func (p Page) wrap(paragraph, indent string) string {
+	if p.Markdown {
+		return paragraph
+	}
+	return strings.ReplaceAll(wordwrap.WrapString(paragraph, uint(Width-len(indent))), "\n", "\n"+indent)
+}
+
+// Table writes t, and a blank line.
+func (p Page) Table(t Table) {
+	w := table.NewWriter()
+	w.AppendHeader(cells(t.Header))
+	for _, row := range t.Rows {
+		w.AppendRow(cells(row))
+	}
+	configs := make([]table.ColumnConfig, len(t.Header))
+	for i := range configs {
+		configs[i].Number = i + 1
+		if t.Numbers && i > 0 {
+			configs[i].Align, configs[i].AlignHeader = text.AlignRight, text.AlignRight
+		}
+		if i < len(t.Widths) && !p.Markdown {
+			configs[i].WidthMax = t.Widths[i]
+			configs[i].WidthMaxEnforcer = func(cell string, width int) string { return wordwrap.WrapString(cell, uint(width)) }
+		}
+	}
+	w.SetColumnConfigs(configs)
+	w.Style().Format.Header = text.FormatDefault
+	w.Style().Options = table.Options{SeparateHeader: true, SeparateRows: t.Ruled}
+	w.SuppressTrailingSpaces()
+
+	render := w.Render
+	if p.Markdown {
+		render = w.RenderMarkdown
+	}
+	fmt.Fprintf(p.Out, "%s\n\n", render())
+}
+
+func cells(texts []string) (row table.Row) {
+	for _, cell := range texts {
+		row = append(row, cell)
+	}
+	return row
+}
