@@ -36,6 +36,11 @@ func TestAnExistingBucketKeepsItsOwnTrigger(t *testing.T) {
 	c.await("acme", "out/in/a.json")
 	eventually(t, "their trigger fires", func() bool { return c.received(*theirs, "theirs/a") })
 
+	expect(t, p.S3lambda(0, "check", "cdk.out", "--live"), "1 of 1 keys match")
+	p.Write("clash.json", strings.ReplaceAll(p.Read("cdk.out/MyProject.template.json"), `"in/"`, `"theirs/x"`))
+	expect(t, p.S3lambda(1, "check", "clash.json", "--live", "--stack", "MyProject"), `acme already sends "theirs/…"`, "[matches-nothing]")
+	expect(t, p.S3lambda(1, "status", "--stack", "Other"), "there is no stack Other in us-east-1")
+
 	t.Log("the same project deploys again, as another stage")
 	c.deploy(p, "-c", "stage=prod", "-c", "bucket=acme-prod")
 	c.put("acme-prod", "in/b", "abc")

@@ -43,13 +43,13 @@ func (c *cloud) putMultipart(bucket, key, content string) {
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{ETag: part.ETag, PartNumber: aws.Int32(1)}}}}))
 }
 
-func TestAnUploadIsProcessedOrParked(t *testing.T) {
+func TestAnUploadIsProcessedOrParkedAndReplayed(t *testing.T) {
 	for pattern, flags := range failFast {
 		t.Run(pattern, func(t *testing.T) {
 			t.Parallel()
 			c := startCloud(t)
 			p := c.newProject(append([]string{"--pattern", pattern, "--prefix", "in/", "--suffix", ".csv"}, flags...)...)
-			failBadKeys(t, p, "functions/process/process.go")
+			cure := failBadKeys(t, p, "functions/process/process.go")
 			stack := c.deploy(p)
 			input, output := stack["InputBucket"], stack["OutputBucket"]
 
@@ -72,6 +72,24 @@ func TestAnUploadIsProcessedOrParked(t *testing.T) {
 			if got, parked := c.keys(output), c.depth(stack["FailureQueueUrl"]); !slices.Equal(got, want) || parked != 1 {
 				t.Errorf("wrote %q and parked %d", got, parked)
 			}
+
+			expect(t, p.S3lambda(0, "check", "cdk.out", "--live"), "4 of 5 keys match", "0 findings")
+			expect(t, p.S3lambda(0, "status"), "Failures holds 1 parked event", "in/bad.csv: the row is malformed", "No one is subscribed")
+			expect(t, p.S3lambda(0, "redrive", "--dry-run"), "parked s3://"+input+"/in/bad.csv", "the row is malformed", "1 parked.")
+			cure()
+			expect(t, p.S3lambda(0, "redrive", "--yes"), "1 replayed.")
+			c.await(output, "in/bad.csv.json")
+			expect(t, p.S3lambda(0, "status"), "Nothing is parked")
 		})
+	}
+}
+
+// expect fails the test unless output has each phrase, however it is wrapped.
+func expect(t *testing.T, output string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(strings.Join(strings.Fields(output), " "), phrase) {
+			t.Errorf("no %q in:\n%s", phrase, output)
+		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/s3lambda/s3lambda"
+	"github.com/s3lambda/s3lambda/internal/cfn"
+	checks "github.com/s3lambda/s3lambda/internal/check"
 	"github.com/s3lambda/s3lambda/internal/scaffold"
 	"github.com/s3lambda/s3lambda/internal/testproject"
 	"github.com/s3lambda/s3lambda/patterns"
@@ -57,6 +59,15 @@ func TestTemplatesAreClean(t *testing.T) {
 		// W3005 is a redundant DependsOn, which the CDK writes. W3697 says that Object
 		// Lambda is closed to new customers, as we do. A cycle would be E3004.
 		testproject.At(t, out).Run(pythonTool(t, "cfn-lint"), append([]string{"--ignore-checks", "W3005", "W3697", "--template"}, templates...)...)
+	})
+	t.Run("s3lambda check", func(t *testing.T) {
+		report := checks.Templates(must(cfn.Load(out)))
+		for _, finding := range append(report.Findings, report.Unjudged...) {
+			// An existing subnet's routes are in no template.
+			if finding.Cure != "" || finding.Rule != "glue-route" {
+				t.Errorf("%+v", finding)
+			}
+		}
 	})
 	t.Run("cdk-nag", func(t *testing.T) { checkNagReports(t, out, 2*len(variants)) })
 }

@@ -9,6 +9,7 @@ var direct = &Pattern{
 	Construct: "direct",
 	ID:        "Direct",
 	Adapter:   "direct",
+	Event:     Notification,
 	Sources:   onUpload("constructs/settings/direct.go", "constructs/settings/retry.go"),
 	Groups:    []string{"Retry"},
 	Validate:  func(a Answers) settings.Problems { return settings.ValidateDirect(a.Retry) },

@@ -18,6 +18,7 @@ var functionURL = &Pattern{
 	Construct: "functionurl",
 	ID:        "Url",
 	Adapter:   "functionurl",
+	Event:     URLRead,
 	Sources:   onRead(),
 	Outputs:   []Output{{"FunctionUrl", "pipeline.URL.Url()", "Add a key, and sign the request"}, readerPolicyOutput},
 	Validate:  func(a Answers) settings.Problems { return a.Filter.ValidateForReads() },

@@ -18,6 +18,7 @@ var objectLambda = &Pattern{
 	Construct: "objectlambda",
 	ID:        "ObjectLambda",
 	Adapter:   "objectlambda",
+	Event:     AccessPointRead,
 	Sources:   onRead("constructs/settings/objectlambda.go"),
 	Outputs: []Output{
 		{"AccessPointArn", "pipeline.AccessPoint.AttrArn()", "Use it in place of a bucket's name"},

@@ -24,6 +24,8 @@ type Pattern struct {
 	Construct, ID string
 	// Adapter is its package under functions.
 	Adapter string
+	// Event is what the adapter is invoked with.
+	Event Event
 	// Sources are the files of shared packages that only patterns naming them get.
 	Sources []string
 	// PerConsumer maps a path, with %s for a consumer's name, to its template.
@@ -46,6 +48,18 @@ type Pattern struct {
 	Facts Facts
 	Fit   func(Workload) Fit
 }
+
+// Event is a form in which Lambda is told of an object.
+type Event int
+
+// The forms.
+const (
+	Notification Event = iota
+	QueueBatch
+	BridgeEnvelope
+	AccessPointRead
+	URLRead
+)
 
 // Output is a stack output. Value is Go code that may use `pipeline`.
 type Output struct{ Name, Value, Description string }

@@ -14,6 +14,7 @@ var sns = &Pattern{
 	Construct: "fanout",
 	ID:        "Sns",
 	Adapter:   "sns",
+	Event:     QueueBatch,
 	Sources:   onUpload("constructs/settings/queue.go", "constructs/settings/fanout.go"),
 	PerConsumer: map[string]string{
 		"functions/sns/%s/main.go":             "consumer/main.go",

@@ -9,6 +9,7 @@ var sqs = &Pattern{
 	Construct: "queue",
 	ID:        "Sqs",
 	Adapter:   "sqs",
+	Event:     QueueBatch,
 	Sources:   onUpload("constructs/settings/queue.go", "constructs/queue/queue.go"),
 	Groups:    []string{"Queue"},
 	Outputs:   []Output{{"QueueUrl", "pipeline.Work.Queue.QueueUrl()", "Uploads wait here"}},

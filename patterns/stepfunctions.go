@@ -9,6 +9,7 @@ var stepFunctions = &Pattern{
 	Construct: "workflow",
 	ID:        "Workflow",
 	Adapter:   "stepfunctions",
+	Event:     BridgeEnvelope,
 	Sources:   onUpload("constructs/settings/workflow.go", "constructs/settings/retry.go"),
 	Groups:    []string{"Retry"},
 	HasNext:   true,

@@ -76,5 +76,8 @@ func NewDirect(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "OutputBucket", store.Output().Bucket.BucketName(), "Results are written here")
 	app.Output(stack, "FailureQueueUrl", failures.Queue.QueueUrl(), "Events that failed for good")
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
+
+	// Add your own resources here.
+
 	return stack
 }

@@ -64,5 +64,8 @@ func NewObjectLambda(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "AccessPointArn", pipeline.AccessPoint.AttrArn(), "Use it in place of a bucket's name")
 	app.Output(stack, "AccessPointAlias", pipeline.AccessPoint.AttrAliasValue(), "For tools that take no ARN")
 	app.Output(stack, "ReaderPolicyArn", pipeline.ReaderPolicy.ManagedPolicyArn(), "Attach this policy to readers")
+
+	// Add your own resources here.
+
 	return stack
 }

@@ -85,5 +85,8 @@ func NewSns(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "FailureQueueUrl", failures.Queue.QueueUrl(), "Events that failed for good")
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
 	app.Output(stack, "TopicArn", pipeline.Topic.TopicArn(), "Every upload is published here")
+
+	// Add your own resources here.
+
 	return stack
 }

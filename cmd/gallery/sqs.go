@@ -81,5 +81,8 @@ func NewSqs(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "FailureQueueUrl", failures.Queue.QueueUrl(), "Events that failed for good")
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
 	app.Output(stack, "QueueUrl", pipeline.Work.Queue.QueueUrl(), "Uploads wait here")
+
+	// Add your own resources here.
+
 	return stack
 }

@@ -63,5 +63,8 @@ func NewUrl(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
 	app.Output(stack, "FunctionUrl", pipeline.URL.Url(), "Add a key, and sign the request")
 	app.Output(stack, "ReaderPolicyArn", pipeline.ReaderPolicy.ManagedPolicyArn(), "Attach this policy to readers")
+
+	// Add your own resources here.
+
 	return stack
 }

@@ -82,5 +82,8 @@ func NewWorkflow(scope constructs.Construct, id string) awscdk.Stack {
 	app.Output(stack, "AlarmTopicArn", alerts.AlarmTopic.TopicArn(), "Subscribe to hear of every failure")
 	app.Output(stack, "StateMachineArn", pipeline.Machine.StateMachineArn(), "Runs once for each upload")
 	app.Output(stack, "UndeliveredQueueUrl", pipeline.Undelivered.Queue.QueueUrl(), "Events for which no run could be started")
+
+	// Add your own resources here.
+
 	return stack
 }

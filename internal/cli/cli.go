@@ -19,6 +19,9 @@ const (
 	exitInterrupted = 130
 )
 
+// errReported fails a command that has said why already.
+var errReported = errors.New("reported")
+
 // badInput is an error that the user can cure by changing the command.
 type badInput struct{ error }
 
@@ -31,6 +34,7 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 	if build, ok := debug.ReadBuildInfo(); ok {
 		version = cmp.Or(version, build.Main.Version)
 	}
+	cobra.EnableCommandSorting = false
 	parsed := false
 	root := &cobra.Command{
 		Use:              "s3lambda",
@@ -40,7 +44,7 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newCommand(), compareCommand())
+	root.AddCommand(newCommand(), compareCommand(), runCommand(), checkCommand(), statusCommand(), redriveCommand())
 	root.SetArgs(args)
 	root.SetIn(in)
 	root.SetOut(out)
@@ -54,6 +58,8 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 	case errors.Is(err, context.Canceled), ctx.Err() != nil:
 		fmt.Fprintln(errOut, "\nInterrupted.")
 		return exitInterrupted
+	case errors.Is(err, errReported):
+		return exitFailure
 	case !parsed:
 		fmt.Fprintf(errOut, "s3lambda: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitBadInput

@@ -42,17 +42,15 @@ func compareCommand() *cobra.Command {
 		}
 
 		report, page := compare.Estimate(workload), layout.Page{Out: command.OutOrStdout(), Markdown: output.value == "markdown"}
-		switch {
-		case output.isJSON():
-			return printJSON(command, report)
-		case len(given) == 0 && workload == patterns.DefaultWorkload():
-			compare.PrintFacts(page)
-			page.Paragraph("For costs and a recommendation, describe a workload, as in --objects-per-month 1M --duration 500ms.")
-		default:
+		return output.print(command, report, func() {
+			if len(given) == 0 && workload == patterns.DefaultWorkload() {
+				compare.PrintFacts(page)
+				page.Paragraph("For costs and a recommendation, describe a workload; see `s3lambda compare --help`.")
+				return
+			}
 			report.Print(page)
 			page.Paragraph("%s", report.Prices)
-		}
-		return nil
+		})
 	}
 	return command
 }

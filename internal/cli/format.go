@@ -33,7 +33,12 @@ func (f *format) Set(text string) error {
 
 func (f *format) isJSON() bool { return f.value == "json" }
 
-func printJSON(command *cobra.Command, value any) error {
+// print writes value as JSON, or else calls forPeople.
+func (f *format) print(command *cobra.Command, value any, forPeople func()) error {
+	if !f.isJSON() {
+		forPeople()
+		return nil
+	}
 	encoder := json.NewEncoder(command.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

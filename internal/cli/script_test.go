@@ -22,27 +22,38 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// TestScripts runs testdata/*.txtar. `exits N ARGS...` runs s3lambda and checks its exit code.
 func TestScripts(t *testing.T) {
 	host := testproject.At(t, ".")
-	// Scripts have no home folder, where Go would look for these.
+	// Scripts get a home folder of their own, and share these.
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		host.Env = append(host.Env, name+"="+strings.TrimSpace(host.Run("go", "env", name)))
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = slices.Concat(host.Env, env.Vars)
+			env.Vars = slices.Concat(host.Env, env.Vars, []string{"XDG_CACHE_HOME=" + env.WorkDir + "/.cache", "HOME=" + env.WorkDir})
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": func(script *testscript.TestScript, _ bool, args []string) {
-			code := 0
-			if exit, failed := errors.AsType[*exec.ExitError](script.Exec("s3lambda", args[1:]...)); failed {
-				code = exit.ExitCode()
-			}
-			if strconv.Itoa(code) != args[0] {
-				script.Fatalf("exited %d", code)
-			}
-		}},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace},
 	})
+}
+
+// exits CODE ARGS... runs s3lambda, and checks its exit code.
+func exits(script *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, failed := errors.AsType[*exec.ExitError](script.Exec("s3lambda", args[1:]...)); failed {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		script.Fatalf("exited %d", code)
+	}
+}
+
+// replace FILE OLD NEW edits a file.
+func replace(script *testscript.TestScript, _ bool, args []string) {
+	content := script.ReadFile(args[0])
+	if !strings.Contains(content, args[1]) {
+		script.Fatalf("%s has no %q", args[0], args[1])
+	}
+	script.Check(os.WriteFile(script.MkAbs(args[0]), []byte(strings.Replace(content, args[1], args[2], 1)), 0o666))
 }

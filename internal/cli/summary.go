@@ -41,7 +41,7 @@ func printSummary(out io.Writer, dir string, a patterns.Answers, placement scaff
 	if dir != "." {
 		fmt.Fprintln(out, "  cd", shellescape.Quote(dir))
 	}
-	fmt.Fprintf(out, "  go test ./...\n  %s synth\n  %s deploy\n", cdk, cdk)
+	fmt.Fprintf(out, "  s3lambda run stack.go\n  go test ./...\n  %s synth\n  %s deploy\n", cdk, cdk)
 	fmt.Fprintf(out, "\nThe same project, with no questions:\n  %s\n",
 		shellescape.QuoteCommand(slices.Concat([]string{"s3lambda", "new", dir, "--yes"}, arguments)))
 }

@@ -25,6 +25,8 @@ type Function struct {
 	exited  chan struct{}
 	next    chan invocation
 	results chan result
+	// idle says that the function has asked for its next event.
+	idle chan struct{}
 	count   int
 }
 
@@ -42,7 +44,7 @@ type result struct {
 
 // Start runs binary, with its output going to logs.
 func Start(ctx context.Context, binary string, env []string, logs io.Writer) (*Function, error) {
-	f := &Function{exited: make(chan struct{}), next: make(chan invocation), results: make(chan result)}
+	f := &Function{exited: make(chan struct{}), next: make(chan invocation), results: make(chan result), idle: make(chan struct{}, 1)}
 	ctx, f.stop = context.WithCancel(ctx)
 	api := http.NewServeMux()
 	api.HandleFunc("GET /2018-06-01/runtime/invocation/next", f.serveNext)
@@ -84,6 +86,10 @@ func (f *Function) Invoke(ctx context.Context, event []byte, timeout time.Durati
 	f.count++
 	select {
 	case f.next <- invocation{id: fmt.Sprint("local-", f.count), event: event, timeout: timeout}:
+		select {
+		case <-f.idle:
+		default:
+		}
 	case <-f.exited:
 		return fmt.Errorf("the function ended before it took the event (%s)", f.process.ProcessState)
 	case <-time.After(startAllowance):
@@ -96,6 +102,11 @@ func (f *Function) Invoke(ctx context.Context, event []byte, timeout time.Durati
 	case r := <-f.results:
 		err = readResult(r.request, response)
 		close(r.done)
+		// It may still have a line to log.
+		select {
+		case <-f.idle:
+		case <-f.exited:
+		}
 	case <-f.exited:
 		err = fmt.Errorf("the function ended without an answer (%s)", f.process.ProcessState)
 	}
@@ -128,6 +139,10 @@ func functionError(report io.Reader) error {
 }
 
 func (f *Function) serveNext(w http.ResponseWriter, r *http.Request) {
+	select {
+	case f.idle <- struct{}{}:
+	default:
+	}
 	select {
 	case call := <-f.next:
 		w.Header().Set("Lambda-Runtime-Aws-Request-Id", call.id)

@@ -4,7 +4,9 @@ package layout
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -96,4 +98,12 @@ func cells(texts []string) (row table.Row) {
 		row = append(row, cell)
 	}
 	return row
+}
+
+// Printable keeps a key or an error on one line, and away from the terminal's controls.
+func Printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }

@@ -21,6 +21,9 @@ func TestEachPatternPassesUntouched(t *testing.T) {
 			if archives, _ := filepath.Glob(filepath.Join(p.Synth(), "asset.*.zip")); len(archives) == 0 {
 				t.Error("synth built no function")
 			}
+			if ran := p.S3lambda(0, "run", "README.md"); !strings.Contains(ran, `wrote `) || !strings.Contains(ran, `dt=1/"my" files/README.md`) {
+				t.Errorf("run printed %s", ran)
+			}
 			p.Run("go", "vet", "./...")
 			p.Run("go", "test", "./...")
 		})
