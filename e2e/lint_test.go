@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/s3lambda/s3lambda"
@@ -38,6 +40,7 @@ func synthAll(t *testing.T, variants []patterns.Given) string {
 	var config struct{ Context map[string]any }
 	check(t, json.Unmarshal([]byte(repository.Read("cdk.json")), &config))
 	config.Context["aws:cdk:bundling-stacks"] = []string{}
+	config.Context["aws:cdk:enable-path-metadata"] = true
 	// cdk-nag's findings are judged here, from its reports.
 	config.Context["@aws-cdk/core:annotationsInValidationReport"] = false
 	out := filepath.Join(temp.Dir, "cdk.out")
@@ -67,6 +70,12 @@ func TestTemplatesAreClean(t *testing.T) {
 			if finding.Cure != "" || finding.Rule != "glue-route" {
 				t.Errorf("%+v", finding)
 			}
+		}
+	})
+	t.Run("update knows what holds data", func(t *testing.T) {
+		for _, template := range must(cfn.Load(out)) {
+			answers, _ := patterns.Resolve(variants[must(strconv.Atoi(strings.TrimPrefix(template.Stack, "Stack")))], "")
+			checkStores(t, template, answers)
 		}
 	})
 	t.Run("cdk-nag", func(t *testing.T) { checkNagReports(t, out, 2*len(variants)) })
@@ -102,5 +111,22 @@ func checkNagReports(t *testing.T, out string, want int) {
 		if !used[i] {
 			t.Errorf("%s on %s is no longer found; remove it", accepted.rules, accepted.resources)
 		}
+	}
+}
+
+func checkStores(t *testing.T, template *cfn.Template, answers patterns.Answers) {
+	listed, generated := []string{"MessageKey"}, []string{}
+	for _, store := range answers.Stores() {
+		if store.Kind != patterns.TableStore {
+			listed = append(listed, store.Name)
+		}
+	}
+	for _, kind := range []string{"S3::Bucket", "S3Tables::TableBucket", "SQS::Queue", "KMS::Key"} {
+		for _, resource := range template.All(kind) {
+			generated = append(generated, resource.Path)
+		}
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(generated))) {
+		t.Errorf("%s has %v, and the catalogue lists %v", template.Stack, generated, listed)
 	}
 }

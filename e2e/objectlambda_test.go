@@ -8,24 +8,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/s3lambda/s3lambda/internal/lambdahost"
-	"github.com/s3lambda/s3lambda/internal/loopback"
 	"github.com/s3lambda/s3lambda/internal/testproject"
 )
-
-// startFunction builds a project's function for this machine and starts it against endpoint.
-func startFunction(t testing.TB, p *testproject.Project, pkg, endpoint string, env ...string) *lambdahost.Function {
-	binary := filepath.Join(t.TempDir(), "bootstrap")
-	p.Run("go", "build", "-tags", "lambda.norpc", "-o", binary, pkg)
-	fn := must(lambdahost.Start(t.Context(), binary, append(loopback.Environ(endpoint), env...), io.Discard))
-	t.Cleanup(fn.Close)
-	return fn
-}
 
 func TestObjectLambdasBuiltHandler(t *testing.T) {
 	t.Parallel()

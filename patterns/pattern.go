@@ -35,6 +35,8 @@ type Pattern struct {
 	// HasNext says that its Props take a next step.
 	HasNext bool
 	Outputs []Output
+	// Queues are the paths of its own queues, with %s for a consumer's name.
+	Queues []string
 	// Validate adds the pattern's own limits.
 	Validate func(Answers) settings.Problems
 

@@ -21,6 +21,7 @@ var sns = &Pattern{
 		"functions/process/%s/process.go":      "consumer/process.go",
 		"functions/process/%s/process_test.go": "consumer/process_test.go",
 	},
+	Queues:  []string{"%s/Queue", "%s/Failures"},
 	Groups:  []string{"Fanout", "Queue"},
 	Outputs: []Output{{"TopicArn", "pipeline.Topic.TopicArn()", "Every upload is published here"}},
 	Validate: func(a Answers) settings.Problems {

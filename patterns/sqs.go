@@ -11,6 +11,7 @@ var sqs = &Pattern{
 	Adapter:   "sqs",
 	Event:     QueueBatch,
 	Sources:   onUpload("constructs/settings/queue.go", "constructs/queue/queue.go"),
+	Queues:    []string{"Queue"},
 	Groups:    []string{"Queue"},
 	Outputs:   []Output{{"QueueUrl", "pipeline.Work.Queue.QueueUrl()", "Uploads wait here"}},
 	Validate:  func(a Answers) settings.Problems { return a.Queue.Validate(a.Function) },

@@ -11,6 +11,7 @@ var stepFunctions = &Pattern{
 	Adapter:   "stepfunctions",
 	Event:     BridgeEnvelope,
 	Sources:   onUpload("constructs/settings/workflow.go", "constructs/settings/retry.go"),
+	Queues:    []string{"Undelivered"},
 	Groups:    []string{"Retry"},
 	HasNext:   true,
 	Outputs: []Output{

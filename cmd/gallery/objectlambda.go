@@ -55,8 +55,11 @@ func NewObjectLambda(scope constructs.Construct, id string) awscdk.Stack {
 	alerts := messaging.New(stack, buckets.Encryption, alarms)
 
 	pipeline := objectlambda.New(stack, "ObjectLambda", objectlambda.Props{
-		// Add Override here to change any CDK prop of the function.
-		Processor: processor.Props{Storage: store, Messaging: alerts, Function: function},
+		Processor: processor.Props{
+			Storage: store, Messaging: alerts, Function: function,
+			// A func(*awslambda.FunctionProps) here can change any CDK prop of the function.
+			Override: nil,
+		},
 	})
 
 	app.Output(stack, "InputBucket", store.Input.Bucket.BucketName(), "Objects are read from here")

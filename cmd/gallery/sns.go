@@ -60,8 +60,11 @@ func NewSns(scope constructs.Construct, id string) awscdk.Stack {
 	failures := alerts.NewFailureQueue(stack, "Failures")
 
 	pipeline := fanout.New(stack, "Sns", fanout.Props{
-		// Add Override here to change any CDK prop of the function.
-		Processor: processor.Props{Storage: store, Messaging: alerts, Function: function},
+		Processor: processor.Props{
+			Storage: store, Messaging: alerts, Function: function,
+			// A func(*awslambda.FunctionProps) here can change any CDK prop of the function.
+			Override: nil,
+		},
 		// Events that fail for good wait here for 14 days, under an alarm.
 		Failures: failures,
 		Fanout: settings.Fanout{

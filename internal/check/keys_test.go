@@ -1,8 +1,6 @@
 package check_test
 
 import (
-	"bytes"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -42,19 +40,6 @@ func TestNoMatchFailsAndExplainsTheNearMiss(t *testing.T) {
 	} {
 		if _, report := tryKeys(t, key); report.Findings[0].Rule != "matches-nothing" || !strings.Contains(report.Findings[0].Cure, reason) {
 			t.Errorf("%s gave %+v", key, report.Findings[0])
-		}
-	}
-}
-
-func BenchmarkAMillionKeys(b *testing.B) {
-	var listing bytes.Buffer
-	for i := range 1_000_000 {
-		fmt.Fprintf(&listing, "2026-01-02 03:04:05 %10d archive/2026/%d/Part-%d.parquet\n", i, i%365, i)
-	}
-	templates := edited(b, "", "")
-	for b.Loop() {
-		if err := new(check.Report).TryKeys(templates, bytes.NewReader(listing.Bytes())); err != nil {
-			b.Fatal(err)
 		}
 	}
 }

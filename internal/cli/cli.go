@@ -44,7 +44,7 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newCommand(), compareCommand(), runCommand(), checkCommand(), statusCommand(), redriveCommand())
+	root.AddCommand(newCommand(), compareCommand(), runCommand(), checkCommand(), statusCommand(), redriveCommand(), updateCommand())
 	root.SetArgs(args)
 	root.SetIn(in)
 	root.SetOut(out)

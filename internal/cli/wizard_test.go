@@ -5,6 +5,8 @@ package cli_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/s3lambda/s3lambda/internal/testproject"
 )
 
 var newcomerQuestions = []string{"How should your code be run?", "Existing bucket", "Key prefix", "Key suffixes", "E-mail address", "Change the defaults"}
@@ -83,4 +85,21 @@ func TestGlueIsOfferedWithItsCosts(t *testing.T) {
 	}
 	s.expect("$7.30 a month").send("existing" + enter).
 		expect("VPC id").send(enter).expect("an id is needed").send(ctrlC).exits(130)
+}
+
+func TestUpdateAsksAgainWithTodaysAnswers(t *testing.T) {
+	t.Parallel()
+	dir := start(t, "new", "--yes", "--pattern", "sqs", "--prefix", "in/", "--suffix", ".csv").exits(0).dir
+	startIn(t, dir, "xterm", "update", "--interactive").
+		expect("> sqs").send("direct" + enter).
+		expect("Existing bucket").send(enter).
+		expect("(in/)").send(enter).
+		expect("(- for all)").send("-" + enter).
+		expect("E-mail address").send(enter).
+		expect("Change the defaults").send(enter).
+		expect("Drain it").expect("type Sqs/Queue").send("Sqs/Queue" + enter).
+		exits(0).expect("cdk diff")
+	if stack := testproject.At(t, dir).Read("stack.go"); !strings.Contains(stack, `Prefix: "in/"`) || !strings.Contains(stack, "Suffixes: nil") {
+		t.Errorf("got %s", stack)
+	}
 }

@@ -26,8 +26,8 @@ type Function struct {
 	next    chan invocation
 	results chan result
 	// idle says that the function has asked for its next event.
-	idle chan struct{}
-	count   int
+	idle  chan struct{}
+	count int
 }
 
 type invocation struct {

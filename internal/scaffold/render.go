@@ -24,7 +24,7 @@ func (f Files) Changes() []disk.Change {
 	return changes
 }
 
-var projectTemplates = []string{"main.go", "stack.go", "stack_test.go", "README.md", ".gitignore", "go.mod", "go.sum"}
+var projectTemplates = []string{"main.go", "stack.go", "stack_test.go", "README.md", ".gitignore", "go.mod", "go.sum", ".github/workflows/cdk.yml"}
 
 // Render makes a whole project in memory. The same answers give the same bytes.
 func Render(a patterns.Answers) (Files, error) {

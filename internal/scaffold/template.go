@@ -30,6 +30,9 @@ type view struct {
 // Users' text goes through the escaper of the language that it lands in.
 var helpers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quote, "code": codeSpan, "sqlName": sqlName, "packageName": packageName, "hasPrefix": strings.HasPrefix}
 
+// CDKVersion is the pinned CDK CLI's.
+func (view) CDKVersion() string { return s3lambda.CDKVersion }
+
 // CDK is the command that runs the pinned CDK CLI.
 func (view) CDK() string { return "npx aws-cdk@" + s3lambda.CDKVersion }
 

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/s3lambda/s3lambda/internal/prompt"
+	"github.com/s3lambda/s3lambda/patterns"
+)
+
+func fateOf(store patterns.Store) string {
+	switch store.Kind {
+	case patterns.QueueStore:
+		return "goes away with its messages. Drain it before you deploy: see `s3lambda status` and `s3lambda redrive`."
+	case patterns.KeyStore:
+		return "is left behind, and the stack can no longer read the objects that are under it."
+	default:
+		return "is left behind with its contents, and is no longer used."
+	}
+}
+
+func warnOfAbandoned(out io.Writer, stores []patterns.Store) {
+	for _, store := range stores {
+		fmt.Fprintf(out, "The %s %s %s\n", store.Kind, store.Name, fateOf(store))
+	}
+}
+
+// confirmByName has the user name each store, by a flag or at a prompt. asker may be nil.
+func confirmByName(asker prompt.Asker, stores []patterns.Store, confirmed []string) error {
+	var missing []string
+	for _, store := range stores {
+		isIt := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), store.Name) }
+		if slices.ContainsFunc(confirmed, isIt) {
+			continue
+		}
+		if asker == nil {
+			missing = append(missing, "--confirm "+store.Name)
+			continue
+		}
+		typed, err := asker.Ask(prompt.Question{Text: fmt.Sprintf("To give up that %s, type %s:", store.Kind, store.Name), Help: "It " + fateOf(store)})
+		if err != nil {
+			return err
+		}
+		if !isIt(typed) {
+			return fmt.Errorf("nothing was written, as %s was not confirmed", store.Name)
+		}
+	}
+	if missing != nil {
+		return badInputf("nothing was written; to go ahead, add %s", strings.Join(missing, " "))
+	}
+	return nil
+}
