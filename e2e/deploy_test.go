@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -41,6 +42,16 @@ func (c *cloud) putMultipart(bucket, key, content string) {
 	part := must(c.s3.UploadPart(ctx, &s3.UploadPartInput{Bucket: &bucket, Key: &key, UploadId: id, PartNumber: aws.Int32(1), Body: strings.NewReader(content)}))
 	must(c.s3.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{Bucket: &bucket, Key: &key, UploadId: id,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{ETag: part.ETag, PartNumber: aws.Int32(1)}}}}))
+}
+
+// fireAlarm does what CloudWatch would: the emulator has no metrics for its queues.
+func (c *cloud) fireAlarm(name string) {
+	client := cloudwatch.NewFromConfig(c.config)
+	for _, alarm := range must(client.DescribeAlarms(c.t.Context(), &cloudwatch.DescribeAlarmsInput{})).MetricAlarms {
+		if strings.Contains(*alarm.AlarmName, name) {
+			must(client.SetAlarmState(c.t.Context(), &cloudwatch.SetAlarmStateInput{AlarmName: alarm.AlarmName, StateValue: "ALARM", StateReason: aws.String("test")}))
+		}
+	}
 }
 
 func TestAnUploadIsProcessedOrParkedAndReplayed(t *testing.T) {
@@ -74,7 +85,13 @@ func TestAnUploadIsProcessedOrParkedAndReplayed(t *testing.T) {
 			}
 
 			expect(t, p.S3lambda(0, "check", "cdk.out", "--live"), "4 of 5 keys match", "0 findings")
-			expect(t, p.S3lambda(0, "status"), "Failures holds 1 parked event", "in/bad.csv: the row is malformed", "No one is subscribed")
+			expect(t, p.S3lambda(0, "status"), "Failures holds 1 parked event", "in/bad.csv: the row is malformed", "No one is subscribed", "No alarm is firing")
+			c.fireAlarm("FailuresNotEmpty")
+			status := p.S3lambda(0, "status", "--format", "json")
+			expect(t, status, `"succeeded": 3, "failed": 1`, `"alarms_firing": [ { "construct": "Failures/NotEmpty"`)
+			if strings.Contains(status, `"unread"`) {
+				t.Errorf("status could not read everything: %s", status)
+			}
 			expect(t, p.S3lambda(0, "redrive", "--dry-run"), "parked s3://"+input+"/in/bad.csv", "the row is malformed", "1 parked.")
 			cure()
 			expect(t, p.S3lambda(0, "redrive", "--yes"), "1 replayed.")

@@ -43,9 +43,9 @@ func (r reader) function(ctx context.Context, function *cfn.Resource) (Work, err
 		}
 	}
 	if work.HeldBy == "" {
-		work.HeldBy, err = r.throttledBy(ctx, function)
+		work.HeldBy, work.throttlesErr = r.throttledBy(ctx, function)
 	}
-	return work, err
+	return work, nil
 }
 
 func (r reader) addQueue(ctx context.Context, work *Work, mapping *cfn.Resource) error {

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -35,7 +36,7 @@ func (r *Report) Print(page layout.Page) {
 	if times.Rows != nil {
 		page.Table(times)
 	}
-	page.List(append(notes, r.alerts()...))
+	page.List(slices.Concat(notes, r.alerts(), r.Unread))
 }
 
 func (r *Report) alerts() (notes []string) {
@@ -50,7 +51,7 @@ func (r *Report) alerts() (notes []string) {
 	for _, alarm := range r.Firing {
 		notes = append(notes, "ALARM "+alarm.Construct+": "+alarm.Description)
 	}
-	if len(r.Firing) == 0 {
+	if r.Firing != nil && len(r.Firing) == 0 {
 		notes = append(notes, "No alarm is firing.")
 	}
 	for _, topic := range r.Topics {

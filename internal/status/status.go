@@ -24,6 +24,8 @@ type Report struct {
 	Parked []Parked `json:"parked"`
 	Firing []Alarm  `json:"alarms_firing"`
 	Topics []Topic  `json:"alarm_topics"`
+	// Unread says why Firing or Topics is nil, or a limit could not be looked for.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // Work is the load on a function, a workflow or a Glue job. Queued and Running
@@ -44,6 +46,8 @@ type Work struct {
 	LastError   string `json:"last_error,omitempty"`
 	// HeldBy names the limit that is keeping work waiting.
 	HeldBy string `json:"held_by,omitempty"`
+
+	throttlesErr error
 }
 
 // Times sums up some durations, in seconds.
@@ -92,12 +96,25 @@ func Read(ctx context.Context, stack *deployed.Stack, since time.Time) (*Report,
 		})
 	}
 	group.Go(func() (err error) { report.Parked, err = r.parked(ctx); return err })
-	group.Go(func() (err error) { report.Firing, err = r.firing(ctx); return err })
-	group.Go(func() (err error) { report.Topics, err = r.topics(ctx); return err })
+	// The counts are worth having without these.
+	var alarmsErr, topicsErr error
+	group.Go(func() error { report.Firing, alarmsErr = r.firing(ctx); return nil })
+	group.Go(func() error { report.Topics, topicsErr = r.topics(ctx); return nil })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	report.addUnread("alarms", alarmsErr)
+	report.addUnread("subscribers", topicsErr)
+	for _, work := range report.Work {
+		report.addUnread("throttles of "+work.Construct, work.throttlesErr)
+	}
 	return report, nil
+}
+
+func (r *Report) addUnread(what string, err error) {
+	if err != nil {
+		r.Unread = append(r.Unread, "The "+what+" could not be read: "+err.Error())
+	}
 }
 
 // isHelper picks out the function with which the CDK sets notifications.

@@ -1,0 +1,42 @@
+//go:build e2e && release
+
+package e2e
+
+import (
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/s3lambda/s3lambda/internal/testproject"
+)
+
+func TestReleaseArchivesGenerateAWorkingProject(t *testing.T) {
+	clone := freshClone(t)
+	clone.Run(goTool(t, "goreleaser", "github.com/goreleaser/goreleaser/v2@v2.18.2"), "release", "--snapshot", "--clean")
+	archives := map[string]string{}
+	for _, target := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64", "windows_amd64", "windows_arm64"} {
+		found := must(filepath.Glob(filepath.Join(clone.Dir, "dist", "s3lambda_*_"+target+".*")))
+		if len(found) != 1 {
+			t.Fatalf("%s has the archives %v", target, found)
+		}
+		archives[target] = found[0]
+	}
+
+	elsewhere := testproject.At(t, t.TempDir())
+	elsewhere.Run("tar", "xzf", archives[runtime.GOOS+"_"+runtime.GOARCH])
+	binary := filepath.Join(elsewhere.Dir, "s3lambda")
+	expect(t, elsewhere.Run(binary, "--version"), "SNAPSHOT")
+	elsewhere.Run(binary, "new", "uploads", "--yes")
+	p := testproject.At(t, filepath.Join(elsewhere.Dir, "uploads"))
+	expect(t, p.Run(binary, "run", "README.md"), `"sha256"`)
+	p.Run("go", "test", "./...")
+	p.Run(cdkCLI(t), "synth", "--quiet", "--no-notices")
+}
+
+func TestReleaseVetsForOtherSystems(t *testing.T) {
+	for _, system := range []string{"darwin", "windows"} {
+		repository := testproject.At(t, "..")
+		repository.Env = append(repository.Env, "GOOS="+system, "CGO_ENABLED=0")
+		repository.Run("go", "vet", "-trimpath", "./...")
+	}
+}
