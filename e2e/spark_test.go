@@ -30,7 +30,8 @@ var jars = map[string]string{
 func jarsDir(t *testing.T) string {
 	return installed(t, "jars", fmt.Sprint(jars), func(p *testproject.Project) {
 		for name, checksum := range jars {
-			response := must(http.Get("https://repo.maven.apache.org/maven2/" + name))
+			response, err := http.Get("https://repo.maven.apache.org/maven2/" + name)
+			check(t, err)
 			content := must(io.ReadAll(response.Body))
 			check(t, response.Body.Close())
 			if fmt.Sprintf("%x", sha256.Sum256(content)) != checksum {

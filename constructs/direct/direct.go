@@ -36,8 +36,8 @@ func New(parent constructs.Construct, id string, props Props) *Pipeline {
 	store := props.Processor.Storage
 
 	fn := processor.New(scope, props.Processor, processor.Wiring{
-		Package: "./functions/direct",
-		Output:  new(store.Output()),
+		Build:  props.Processor.StartBuild(scope, "./functions/direct"),
+		Output: new(store.Output()),
 		Apply: func(fn *awslambda.FunctionProps) {
 			fn.RetryAttempts = jsii.Number(props.Retry.Retries)
 			fn.MaxEventAge = convert.Duration(props.Retry.MaxEventAge)

@@ -43,24 +43,29 @@ type Consumer struct {
 func New(parent constructs.Construct, id string, props Props) *Pipeline {
 	settings.Must(props.Fanout.Validate())
 	scope, store := constructs.NewConstruct(parent, &id), props.Processor.Storage
+	builds := map[string]processor.Build{}
+	for _, name := range props.Fanout.Consumers {
+		builds[name] = props.Processor.StartBuild(scope, "./functions/sns/"+name)
+	}
+
 	p := &Pipeline{
 		Topic:     props.Processor.Messaging.NewTopic(scope, "Topic", "s3", store.Input.Bucket.BucketArn()),
 		Consumers: map[string]Consumer{},
 	}
 	props.Failures.AdmitToKey("sns")
 	for _, name := range props.Fanout.Consumers {
-		p.Consumers[name] = newConsumer(constructs.NewConstruct(scope, &name), name, p.Topic, props)
+		p.Consumers[name] = newConsumer(constructs.NewConstruct(scope, &name), name, builds[name], p.Topic, props)
 	}
 	// A topic drops what it gets before it has subscribers.
 	store.Notify(storage.Destination(awss3.BucketNotificationDestinationType_TOPIC, p.Topic.TopicArn(), scope), props.Processor.Function.LogRetentionDays)
 	return p
 }
 
-func newConsumer(scope constructs.Construct, name string, topic awssns.Topic, props Props) Consumer {
+func newConsumer(scope constructs.Construct, name string, build processor.Build, topic awssns.Topic, props Props) Consumer {
 	failures := props.Processor.Messaging.NewFailureQueue(scope, "Failures")
 	worker := queue.NewWorker(scope,
 		queue.Props{Processor: props.Processor, Failures: failures, Queue: props.Queue},
-		processor.Wiring{Package: "./functions/sns/" + name, Output: new(props.Processor.Storage.Output().Sub(name + "/"))})
+		processor.Wiring{Build: build, Output: new(props.Processor.Storage.Output().Sub(name + "/"))})
 
 	worker.Work.Admit("sns", topic.TopicArn())
 	awssns.NewSubscription(scope, jsii.String("Subscription"), &awssns.SubscriptionProps{

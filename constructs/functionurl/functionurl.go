@@ -34,7 +34,7 @@ func New(parent constructs.Construct, id string, props Props) *Pipeline {
 	scope := constructs.NewConstruct(parent, &id)
 
 	fn := processor.New(scope, props.Processor, processor.Wiring{
-		Package:     "./functions/functionurl",
+		Build:       props.Processor.StartBuild(scope, "./functions/functionurl"),
 		Environment: map[string]*string{"INPUT_BUCKET": input.Bucket.BucketName(), "INPUT_PREFIX": &input.Prefix},
 	})
 	input.GrantRead(fn)

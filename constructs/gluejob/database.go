@@ -20,7 +20,7 @@ func (d Database) connection(network settings.Network) (string, map[string]strin
 func (d Database) attach(l *Loader) {
 	jdbc := d.JDBC
 	l.Network.admitWorkers("DatabaseFromWorkers", &jdbc.SecurityGroupID, jdbc.Port(), jdbc.Port())
-	access.Grant(l.Role, access.Statement("secretsmanager:GetSecretValue", &jdbc.SecretARN))
+	access.Grant(l.Role, access.Statement("secretsmanager:GetSecretValue", new(jdbc.SecretPattern())))
 	if jdbc.SecretKey != "" {
 		access.Grant(l.Role, access.Statement(access.Decrypt, &jdbc.SecretKey))
 	}

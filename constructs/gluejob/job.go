@@ -5,16 +5,15 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsglue"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/s3lambda/s3lambda/constructs/access"
 	"github.com/s3lambda/s3lambda/constructs/logging"
+	"github.com/s3lambda/s3lambda/constructs/machine"
 	"github.com/s3lambda/s3lambda/constructs/settings"
 )
 
@@ -98,8 +97,7 @@ func (j *Job) reportFailures() {
 	m := j.loader.props.Messaging
 	// With a role, the topic's key need not admit EventBridge, for which it could name no source.
 	role := access.NewServiceRole(j.scope, "ReporterRole", "events")
-	access.Grant(role, access.Statement(access.Encrypt, m.Key.KeyArn()))
-	topic := awssns.Topic_FromTopicArn(j.scope, jsii.String("AlarmTopic"), m.AlarmTopic.TopicArn())
+	access.Grant(role, access.Statement(access.Encrypt, m.Key.KeyArn()), access.Statement("sns:Publish", m.AlarmTopic.TopicArn()))
 
 	awsevents.NewRule(j.scope, jsii.String("Failed"), &awsevents.RuleProps{
 		EventPattern: &awsevents.EventPattern{
@@ -107,6 +105,6 @@ func (j *Job) reportFailures() {
 			DetailType: jsii.Strings("Glue Job State Change"),
 			Detail:     &map[string]any{"jobName": []*string{j.Resource.Ref()}, "state": []string{"FAILED", "TIMEOUT", "ERROR"}},
 		},
-		Targets: &[]awsevents.IRuleTarget{awseventstargets.NewSnsTopic(topic, &awseventstargets.SnsTopicProps{Role: role})},
+		Targets: machine.Target(awsevents.RuleTargetConfig{Arn: m.AlarmTopic.TopicArn(), Role: role}),
 	})
 }

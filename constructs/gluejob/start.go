@@ -3,7 +3,6 @@ package gluejob
 import (
 	"time"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
@@ -65,12 +64,7 @@ func (j *Job) run(scope constructs.Construct, arguments map[string]any) sfn.ICha
 	if arguments != nil {
 		parameters["Arguments"] = arguments
 	}
-	return sfn.NewCustomState(scope, jsii.String("Run Glue job"), &sfn.CustomStateProps{StateJson: &map[string]any{
-		"Type":           "Task",
-		"Resource":       "arn:" + *awscdk.Aws_PARTITION() + ":states:::glue:startJobRun.sync",
-		"Parameters":     parameters,
-		"ResultPath":     "$.glue",
-		"TimeoutSeconds": (queueAllowance + j.size.Timeout).Seconds(),
-	}}).AddRetry(machine.Backoff(startRetries, 30*time.Second, "Glue.ConcurrentRunsExceededException",
+	fields := map[string]any{"Parameters": parameters, "ResultPath": "$.glue"}
+	return machine.Task(scope, "Run Glue job", machine.Integration("glue:startJobRun.sync"), queueAllowance+j.size.Timeout, fields).AddRetry(machine.Backoff(startRetries, 30*time.Second, "Glue.ConcurrentRunsExceededException",
 		"Glue.ResourceNumberLimitExceededException", "Glue.AWSGlueException", "Glue.InternalServiceException", "Glue.OperationTimeoutException"))
 }

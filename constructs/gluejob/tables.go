@@ -2,6 +2,7 @@ package gluejob
 
 import (
 	"fmt"
+	"path"
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -37,7 +38,7 @@ func (t Tables) attach(l *Loader) {
 		t.useCatalog(job, bucketARN)
 		files.GrantList(job.Role)
 		job.arguments["--ddl-url"] = urlOf(files)
-		job.arguments["--ddl-prefix"] = fmt.Sprintf("ddl/%s/%s/", t.Table.Bucket, t.Table.Namespace)
+		job.arguments["--ddl-prefix"] = path.Join("ddl", t.Table.Bucket, t.Table.Namespace) + "/"
 	}
 
 	l.loadInto("s3tables", t.Table.Bucket, t.Table.Namespace, t.Table.Name)

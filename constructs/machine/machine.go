@@ -4,8 +4,8 @@ package machine
 import (
 	"time"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
 	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
@@ -50,15 +50,31 @@ func New(scope constructs.Construct, props Props) sfn.StateMachine {
 
 // StartOn makes a rule in scope that starts machine. What it cannot deliver
 // within maxAge goes to undelivered.
-func StartOn(scope constructs.Construct, rule *awsevents.RuleProps, machine sfn.StateMachine, maxAge time.Duration, undelivered *messaging.Queue) awsevents.Rule {
-	rule.Targets = &[]awsevents.IRuleTarget{awseventstargets.NewSfnStateMachine(machine, &awseventstargets.SfnStateMachineProps{
-		Role:            access.NewServiceRole(scope, "RuleRole", "events"),
-		RetryAttempts:   jsii.Number(deliveryRetries),
-		MaxEventAge:     convert.Duration(maxAge),
-		DeadLetterQueue: undelivered.Queue,
-	})}
-	undelivered.AdmitToKey("events")
-	return awsevents.NewRule(scope, jsii.String("Rule"), rule)
+func StartOn(scope constructs.Construct, props *awsevents.RuleProps, machine sfn.StateMachine, maxAge time.Duration, undelivered *messaging.Queue) awsevents.Rule {
+	role := access.NewServiceRole(scope, "RuleRole", "events")
+	machine.GrantStartExecution(role)
+	props.Targets = Target(awsevents.RuleTargetConfig{
+		Arn:              machine.StateMachineArn(),
+		Role:             role,
+		RetryPolicy:      &awsevents.CfnRule_RetryPolicyProperty{MaximumRetryAttempts: jsii.Number(deliveryRetries), MaximumEventAgeInSeconds: jsii.Number(maxAge.Seconds())},
+		DeadLetterConfig: &awsevents.CfnRule_DeadLetterConfigProperty{Arn: undelivered.Queue.QueueArn()},
+	})
+	rule := awsevents.NewRule(scope, jsii.String("Rule"), props)
+	rule.Node().AddDependency(role)
+	undelivered.Admit("events", rule.RuleArn())
+	return rule
+}
+
+// Task is a step that calls resource, with its fields in the States Language.
+// Grant the workflow what it needs.
+func Task(scope constructs.Construct, name, resource string, timeout time.Duration, fields map[string]any) sfn.CustomState {
+	fields["Type"], fields["Resource"], fields["TimeoutSeconds"] = "Task", resource, timeout.Seconds()
+	return sfn.NewCustomState(scope, &name, &sfn.CustomStateProps{StateJson: &fields})
+}
+
+// Integration is the resource of a call such as "sqs:sendMessage".
+func Integration(call string) string {
+	return "arn:" + *awscdk.Aws_PARTITION() + ":states:::" + call
 }
 
 // Uploads is the pattern of uploads to a bucket. Nil keyMatchers match every key.

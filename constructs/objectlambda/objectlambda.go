@@ -39,7 +39,7 @@ func New(parent constructs.Construct, id string, props Props) *Pipeline {
 
 	// The function reads with the reader's presigned URL, so it needs no right to the bucket.
 	p := &Pipeline{Function: processor.New(scope, props.Processor, processor.Wiring{
-		Package:     "./functions/objectlambda",
+		Build:       props.Processor.StartBuild(scope, "./functions/objectlambda"),
 		Environment: map[string]*string{"INPUT_BUCKET": store.Input.Bucket.BucketName()},
 	})}
 	props.Processor.Messaging.Alarm(scope, "Errors", "Reads are failing. The function's log names each key and error.", p.Function.MetricErrors(nil), 1)

@@ -4,9 +4,7 @@ package processor
 import (
 	"errors"
 	"maps"
-	"path/filepath"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/access"
 	"github.com/s3lambda/s3lambda/constructs/convert"
-	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/constructs/logging"
 	"github.com/s3lambda/s3lambda/constructs/messaging"
 	"github.com/s3lambda/s3lambda/constructs/settings"
@@ -34,8 +31,7 @@ type Props struct {
 
 // Wiring is what a pattern needs of its function.
 type Wiring struct {
-	// Package is the path of the function's main package, from the module's root.
-	Package string
+	Build Build
 	// Output is where results go. Nil is for a function that only reads.
 	Output      *storage.Location
 	Environment map[string]*string
@@ -47,7 +43,6 @@ func New(scope constructs.Construct, props Props, wiring Wiring) awslambda.Funct
 	settings.Must(props.Function.Validate())
 	logs := logging.NewGroup(scope, "Logs", nil, props.Function.LogRetentionDays)
 	fnProps := functionProps(scope, props, logs)
-	fnProps.Code = code(scope, wiring.Package, props.Function.Arch)
 	maps.Copy(*fnProps.Environment, wiring.Environment)
 	if out := wiring.Output; out != nil {
 		(*fnProps.Environment)["OUTPUT_BUCKET"] = out.Bucket.BucketName()
@@ -59,6 +54,7 @@ func New(scope constructs.Construct, props Props, wiring Wiring) awslambda.Funct
 		wiring.Apply(fnProps)
 	}
 
+	fnProps.Code = wiring.Build()
 	fn := awslambda.NewFunction(scope, jsii.String("Function"), fnProps)
 	access.Grant(fn, access.Statement("logs:CreateLogStream logs:PutLogEvents", fn.LogGroup().LogGroupArn()))
 	if wiring.Output != nil {
@@ -99,16 +95,4 @@ func functionProps(scope constructs.Construct, props Props, logs awslogs.LogGrou
 		fnProps.Role.AddManagedPolicy(awsiam.ManagedPolicy_FromAwsManagedPolicyName(jsii.String("service-role/AWSLambdaVPCAccessExecutionRole")))
 	}
 	return fnProps
-}
-
-func code(scope constructs.Construct, pkg string, arch settings.Arch) awslambda.Code {
-	if !*awscdk.Stack_Of(scope).BundlingRequired() {
-		// Tests, `cdk ls` and `cdk destroy` need no binary. This cannot be deployed by mistake.
-		return awslambda.Code_FromCfnParameters(nil)
-	}
-	archive, err := gobuild.Archive(pkg, arch, filepath.Join(*awscdk.Stage_Of(scope).Outdir(), ".gobuild"))
-	if err != nil {
-		panic(err)
-	}
-	return awslambda.Code_FromAsset(&archive, nil)
 }

@@ -19,7 +19,7 @@ import (
 
 func TestDefaultsAreSafe(t *testing.T) {
 	stack, props := processortest.New(t, settings.Managed, settings.Filter{Prefix: "what?/"})
-	processor.New(stack, props, processor.Wiring{Output: new(props.Storage.Output())})
+	processor.New(stack, props, processor.Wiring{Build: props.StartBuild(stack, "."), Output: new(props.Storage.Output())})
 	props.Messaging.NewFailureQueue(stack, "Failures")
 	template := stacktest.Synth(t, stack)
 
@@ -38,7 +38,7 @@ func TestAnExistingBucketIsOnlyReferredTo(t *testing.T) {
 	stack := stacktest.NewStack(t)
 	store := storage.New(stack, settings.Storage{Bucket: "acme", BucketKey: key, OutputPrefix: "out/", Encryption: settings.Managed}, settings.Filter{Prefix: "in/"})
 	props := processor.Props{Storage: store, Messaging: messaging.New(stack, settings.Managed, settings.Alarms{}), Function: settings.DefaultFunction()}
-	processor.New(stack, props, processor.Wiring{Output: new(store.Output())})
+	processor.New(stack, props, processor.Wiring{Build: props.StartBuild(stack, "."), Output: new(store.Output())})
 	template := stacktest.Synth(t, stack)
 
 	template.Lacks("AWS::S3::Bucket")
@@ -49,7 +49,7 @@ func TestAnExistingBucketIsOnlyReferredTo(t *testing.T) {
 func TestSilenceRaisesAnAlarm(t *testing.T) {
 	stack, props := processortest.New(t, settings.Managed, settings.Filter{})
 	props.Messaging.Alarms.ExpectEvery = 2 * time.Hour
-	processor.New(stack, props, processor.Wiring{})
+	processor.New(stack, props, processor.Wiring{Build: props.StartBuild(stack, ".")})
 
 	stacktest.Synth(t, stack).Has("AWS::CloudWatch::Alarm",
 		`{"Period":300,"EvaluationPeriods":24,"ComparisonOperator":"LessThanThreshold","TreatMissingData":"breaching"}`)
@@ -58,12 +58,12 @@ func TestSilenceRaisesAnAlarm(t *testing.T) {
 func TestOverrideChangesPropsButNotTheTimeout(t *testing.T) {
 	stack, props := processortest.New(t, settings.Managed, settings.Filter{})
 	props.Override = func(fn *awslambda.FunctionProps) { fn.Environment = &map[string]*string{"MODE": jsii.String("fast")} }
-	processor.New(stack, props, processor.Wiring{Output: new(props.Storage.Output())})
+	processor.New(stack, props, processor.Wiring{Build: props.StartBuild(stack, "."), Output: new(props.Storage.Output())})
 	stacktest.Synth(t, stack).Has("AWS::Lambda::Function", `{"Environment":{"Variables":{"MODE":"fast","OUTPUT_BUCKET":{}}}}`)
 
 	stack, props = processortest.New(t, settings.Managed, settings.Filter{})
 	props.Override = func(fn *awslambda.FunctionProps) { fn.Timeout = convert.Duration(time.Minute) }
-	if got := stacktest.Refusal(func() { processor.New(stack, props, processor.Wiring{}) }); !strings.Contains(got, "settings.Function") {
+	if got := stacktest.Refusal(func() { processor.New(stack, props, processor.Wiring{Build: props.StartBuild(stack, ".")}) }); !strings.Contains(got, "settings.Function") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -11,7 +11,8 @@ import (
 // New makes a Worker to whose queue S3 sends each upload.
 func New(parent constructs.Construct, id string, props Props) *Worker {
 	store := props.Processor.Storage
-	worker := NewWorker(constructs.NewConstruct(parent, &id), props, processor.Wiring{Package: "./functions/sqs", Output: new(store.Output())})
+	scope := constructs.NewConstruct(parent, &id)
+	worker := NewWorker(scope, props, processor.Wiring{Build: props.Processor.StartBuild(scope, "./functions/sqs"), Output: new(store.Output())})
 
 	work := worker.Work
 	work.Admit("s3", store.Input.Bucket.BucketArn())

@@ -25,7 +25,9 @@ var (
 	// A URL like this is refused without being quoted.
 	credentials = regexp.MustCompile(`(?i)@|[?&;](\w*password|pwd|user|uid|secretaccesskey|sessiontoken)=`)
 	tableName   = regexp.MustCompile(`^([a-z_][a-z0-9_]{0,62}\.)?[a-z_][a-z0-9_]{0,62}$`)
-	secretARN   = regexp.MustCompile(`^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@!-]+-[A-Za-z0-9]{6}$`)
+	secretARN   = regexp.MustCompile(`^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@!-]+$`)
+	// secretEnding is what Secrets Manager adds to a name to make its ARN.
+	secretEnding = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
 )
 
 // Validate refuses what the job could not connect with. It never quotes a
@@ -42,7 +44,7 @@ func (j JDBC) Validate(network Network) Problems {
 		p.Addf("jdbc-table", "a table is needed, and %q is none; write it like public.orders, in a-z, 0-9 and _", j.Table)
 	}
 	if !secretARN.MatchString(j.SecretARN) {
-		p.Addf("jdbc-secret", "a secret's whole ARN is needed, with its six-character ending, like arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCdEf")
+		p.Addf("jdbc-secret", "a secret's ARN is needed, like arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCdEf")
 	}
 	p.checkKey("jdbc-secret-key", j.SecretKey)
 	p.checkID("db-security-group", j.SecurityGroupID, "sg")
@@ -50,6 +52,14 @@ func (j JDBC) Validate(network Network) Problems {
 		p.AddPairf("glue-network", "glue", "a database can be reached only from its own VPC; use existing")
 	}
 	return p
+}
+
+// SecretPattern is the secret's ARN for IAM, which needs its ending.
+func (j JDBC) SecretPattern() string {
+	if secretEnding.MatchString(j.SecretARN) {
+		return j.SecretARN
+	}
+	return j.SecretARN + "-??????"
 }
 
 // Port is the URL's port, or its engine's usual one. It is 0 for a bad URL.

@@ -5,11 +5,9 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
-	tasks "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctionstasks"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/s3lambda/s3lambda/constructs/convert"
 	"github.com/s3lambda/s3lambda/constructs/machine"
 )
 
@@ -25,14 +23,7 @@ const (
 
 // definition is Process, then Next. One Catch around both parks any failure.
 func definition(scope constructs.Construct, props Props, fn awslambda.Function) sfn.IChainable {
-	process := tasks.NewLambdaInvoke(scope, jsii.String("Process"), &tasks.LambdaInvokeProps{
-		LambdaFunction:      fn,
-		PayloadResponseOnly: jsii.Bool(true),
-		ResultPath:          jsii.String("$.result"),
-		TaskTimeout:         sfn.Timeout_Duration(convert.Duration(props.Processor.Function.Timeout + startAllowance)),
-		// The CDK's own retrier leaves out throttling and jitter.
-		RetryOnServiceExceptions: jsii.Bool(false),
-	})
+	process := machine.Task(scope, "Process", *fn.FunctionArn(), props.Processor.Function.Timeout+startAllowance, map[string]any{"ResultPath": "$.result"})
 	process.AddRetry(machine.Backoff(serviceRetries, 2*time.Second, "Lambda.TooManyRequestsException",
 		"Lambda.ServiceException", "Lambda.AWSLambdaException", "Lambda.SdkClientException", "Lambda.ClientExecutionTimeoutException"))
 	process.AddRetry(machine.Backoff(props.Retry.Retries, 10*time.Second, "States.Timeout", "Sandbox.Timedout", "Lambda.Unknown", "States.TaskFailed"))
@@ -53,14 +44,11 @@ func definition(scope constructs.Construct, props Props, fn awslambda.Function) 
 }
 
 func park(scope constructs.Construct, props Props) sfn.IChainable {
-	send := tasks.NewSqsSendMessage(scope, jsii.String("Park"), &tasks.SqsSendMessageProps{
-		Queue: props.Failures.Plain,
-		MessageBody: sfn.TaskInput_FromObject(&map[string]any{
-			"event.$":     "$$.Execution.Input",
-			"execution.$": "$$.Execution.Id",
-			"error.$":     "$.error",
-		}),
-		TaskTimeout: sfn.Timeout_Duration(convert.Duration(time.Minute)),
+	send := machine.Task(scope, "Park", machine.Integration("sqs:sendMessage"), time.Minute, map[string]any{
+		"Parameters": map[string]any{
+			"QueueUrl":    props.Failures.Queue.QueueUrl(),
+			"MessageBody": map[string]any{"event.$": "$$.Execution.Input", "execution.$": "$$.Execution.Id", "error.$": "$.error"},
+		},
 	})
 	send.AddRetry(machine.Backoff(5, time.Second, "States.ALL"))
 	return send.Next(sfn.NewFail(scope, jsii.String("Parked"), &sfn.FailProps{

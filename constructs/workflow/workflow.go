@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
 	"github.com/aws/constructs-go/constructs/v10"
@@ -51,13 +50,14 @@ func New(parent constructs.Construct, id string, props Props) *Pipeline {
 	scope := constructs.NewConstruct(parent, &id)
 
 	p := &Pipeline{Undelivered: m.NewFailureQueue(scope, "Undelivered")}
-	p.Function = processor.New(scope, props.Processor, processor.Wiring{Package: "./functions/stepfunctions", Output: new(store.Output())})
+	p.Function = processor.New(scope, props.Processor, processor.Wiring{Build: props.Processor.StartBuild(scope, "./functions/stepfunctions"), Output: new(store.Output())})
 	p.Machine = machine.New(scope, machine.Props{
 		Messaging:        m,
 		Definition:       definition(scope, props, p.Function),
 		Timeout:          longestRun(props),
 		LogRetentionDays: function.LogRetentionDays,
 	})
+	access.Grant(p.Machine, access.Statement("lambda:InvokeFunction", p.Function.FunctionArn()), access.Statement("sqs:SendMessage", props.Failures.Queue.QueueArn()))
 	props.Failures.GrantKey(p.Machine, access.Encrypt)
 	parkUncaught(scope, p.Machine, props.Failures)
 
@@ -82,7 +82,7 @@ func parkUncaught(scope constructs.Construct, workflow sfn.StateMachine, failure
 				},
 			},
 		},
-		Targets: &[]awsevents.IRuleTarget{awseventstargets.NewSqsQueue(failures.Plain, nil)},
+		Targets: machine.Target(awsevents.RuleTargetConfig{Arn: failures.Queue.QueueArn()}),
 	})
 	failures.Admit("events", rule.RuleArn())
 }

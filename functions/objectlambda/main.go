@@ -4,7 +4,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -20,7 +22,7 @@ import (
 )
 
 func main() {
-	lambda.Start(handler{s3: lambdaenv.Start(), bucket: lambdaenv.Require("INPUT_BUCKET"), transform: process.Transform}.handle)
+	lambda.Start(handler{s3: lambdaenv.Start(), bucket: os.Getenv("INPUT_BUCKET"), transform: process.Transform}.handle)
 }
 
 type handler struct {
@@ -51,7 +53,8 @@ func (h handler) handle(ctx context.Context, event events.S3ObjectLambdaEvent) e
 	}
 	if !answered {
 		if unsent := h.refuse(ctx, read, stream.RefusalFor(err)); unsent != nil {
-			err = errors.New(err.Error() + "; and the reader was not told: " + unsent.Error())
+			// Not wrapped: whatever the refusal was, the fault is now ours.
+			err = fmt.Errorf("%s; and the reader was not told: %w", err.Error(), unsent)
 		}
 	}
 	return stream.Finish(ctx, key, started, err)

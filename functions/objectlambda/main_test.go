@@ -104,7 +104,8 @@ func TestALargeObjectArrivesWholeOrBroken(t *testing.T) {
 func TestErrorsDoNotQuoteThePresignedURL(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := fetchOriginal(ended, "http://127.0.0.1/a?X-Amz-Signature=secret"); err == nil || strings.Contains(err.Error(), "secret") {
+	request := &events.S3ObjectLambdaGetObjectContext{InputS3URL: "http://127.0.0.1/a?X-Amz-Signature=secret"}
+	if _, err := (handler{}).serve(ended, request, "a"); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -89,6 +89,6 @@ func domainAtStart(text []byte) []byte {
 // wordCharacterOr counts undecodable bytes as letters, for the sake of Latin-1.
 func wordCharacterOr(others string) func(rune) bool {
 	return func(r rune) bool {
-		return unicode.In(r, unicode.L, unicode.M, unicode.N) || r == utf8.RuneError || strings.ContainsRune(others, r)
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(others, r) || r == utf8.RuneError || unicode.IsMark(r)
 	}
 }

@@ -49,7 +49,9 @@ deleted only once its replay is accepted, so it is safe to interrupt and run aga
 		for _, queue := range queues {
 			total += queue.Messages
 		}
-		if !*dryRun && !*yes {
+		if total == 0 {
+			queues = nil
+		} else if !*dryRun && !*yes {
 			if err := confirmRedrive(command, total, stack.Stack); err != nil {
 				return err
 			}

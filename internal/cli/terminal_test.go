@@ -36,7 +36,9 @@ func startIn(t *testing.T, dir, term string, args ...string) *session {
 	t.Cleanup(func() { _ = s.pty.Close() })
 	s.screen = vt10x.New(vt10x.WithWriter(s.pty), vt10x.WithSize(columns, rows))
 	go func() {
-		for output := bufio.NewReader(s.pty); s.screen.Parse(output) == nil; {
+		var err error
+		for output := bufio.NewReader(s.pty); err == nil; {
+			err = s.screen.Parse(output)
 		}
 	}()
 	return s

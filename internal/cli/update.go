@@ -163,6 +163,10 @@ func (o *updateOptions) summarise(plan *update.Plan, answers patterns.Answers) {
 			fmt.Fprintf(o.out, "\n%s\n", notice)
 		}
 	}
+	if before := o.project.Recorded().Pattern; before != answers.Pattern && !before.OnRead {
+		fmt.Fprintln(o.out, "\nPause uploads and let the work drain (`s3lambda status --wait`) before you deploy: what the old\n"+
+			"pattern is still retrying goes with it, and S3 can take five minutes to follow the new trigger.")
+	}
 	if slices.ContainsFunc(plan.Steps, func(step update.Step) bool { return step.Path == "go.mod" && step.Action == update.Merged }) {
 		fmt.Fprintln(o.out, "\nRun `go mod tidy`.")
 	}

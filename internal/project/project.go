@@ -62,7 +62,7 @@ func (p Project) Synth(ctx context.Context, outDir string, more map[string]strin
 	if runtime.GOOS == "windows" {
 		app = exec.CommandContext(ctx, "cmd", "/c", config.App)
 	}
-	app.Dir, app.Env = p.Dir, append(os.Environ(), "CDK_OUTDIR="+outDir, "CDK_CONTEXT_JSON="+string(encoded), "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=1")
+	app.Dir, app.Env = p.Dir, append(os.Environ(), "CDK_OUTDIR="+outDir, "CDK_CONTEXT_JSON="+string(encoded))
 	if output, err := app.CombinedOutput(); err != nil {
 		return fmt.Errorf("the project does not synthesize; `%s`, which needs Node.js, ended with %w:\n%s", config.App, err, strings.TrimSpace(string(output)))
 	}

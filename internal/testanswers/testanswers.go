@@ -44,7 +44,7 @@ var BySetting = map[string]Samples{
 	"route-table-id":    {[]string{"rtb-0123456789abcdef0"}, []string{"main"}},
 	"jdbc-url":          {[]string{"jdbc:postgresql://db.example.com/shop?sslmode=require", "jdbc:redshift://db.example.com:5440/dev"}, []string{"", "jdbc:mysql://h/d", "jdbc:postgresql://h/d?password=x"}},
 	"jdbc-table":        {[]string{"order", "Sales.Orders"}, []string{"", "a;drop", "a.b.c"}},
-	"jdbc-secret":       {[]string{"arn:aws:secretsmanager:us-east-1:123456789012:secret:rds!db-AbCdEf"}, []string{"", "hunter2"}},
+	"jdbc-secret":       {[]string{"arn:aws:secretsmanager:us-east-1:123456789012:secret:rds!db-AbCdEf", "arn:aws:secretsmanager:us-east-1:123456789012:secret:db"}, []string{"", "hunter2"}},
 	"jdbc-secret-key":   {[]string{keyARN}, []string{"alias/mine"}},
 	"jdbc-user":         {[]string{"Etl.User"}, []string{"", "a\"b"}},
 	"db-security-group": {[]string{"sg-0123456789abcdef0"}, []string{"", "default"}},
