@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/s3lambda/s3lambda/internal/cfn"
 	"github.com/s3lambda/s3lambda/internal/textfile"
 )
@@ -17,6 +20,12 @@ var (
 	// listingColumns are the date and size that `aws s3 ls` puts before a key.
 	listingColumns = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(?:[\d.]+ (?:Bytes?|[KMGTP]iB)|\d+) `)
 	listingNote    = regexp.MustCompile(`^(?: +PRE .*/|Total Objects: \d+| +Total Size: .*)$`)
+	plainLineEnds  = runes.Map(func(r rune) rune {
+		if r == '\r' {
+			return '\n'
+		}
+		return r
+	})
 )
 
 // TryKeys tries the filters on a file with a key on each line, or with the
@@ -28,9 +37,9 @@ func (r *Report) TryKeys(templates []*cfn.Template, file io.Reader) error {
 	}
 	all, count := slices.Concat(perStack...), 0
 
-	lines := bufio.NewScanner(textfile.NewReader(file))
+	lines := bufio.NewScanner(transform.NewReader(textfile.NewReader(file), plainLineEnds))
 	for lines.Scan() {
-		line := strings.TrimRight(lines.Text(), " \t\r")
+		line := strings.TrimRight(lines.Text(), " \t")
 		if line == "" || (line[0] == ' ' || line[0] == 'T') && listingNote.MatchString(line) {
 			continue
 		}

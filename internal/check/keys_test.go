@@ -19,6 +19,7 @@ func tryKeys(t *testing.T, file string) (check.KeyMatch, *check.Report) {
 func TestKeysReadTheSameFromAnyListing(t *testing.T) {
 	for _, file := range []string{
 		"in/dt=1/12 a b.csv\nother\n",
+		"in/dt=1/12 a b.csv\rother\r",
 		"\ufeffin/dt=1/12 a b.csv \r\n\r\ns3://uploads/other",
 		"2026-01-02 03:04:05          0 in/dt=1/\n2026-01-02 03:04:05       1234 in/dt=1/12 a b.csv\n2026-01-02 03:04:05 12345678901 other\n",
 		"2026-01-02 03:04:05    1.2 KiB in/dt=1/12 a b.csv\n2026-01-02 03:04:05    1 Byte other\n\nTotal Objects: 2\n   Total Size: 1.2 KiB\n",
