@@ -6,7 +6,7 @@ import "embed"
 
 // Sources is the copied code and the templates, by their paths in this repository.
 //
-//go:embed cdk.json constructs functions jobs/*.* jobs/*/*.py all:templates
+//go:embed cdk.json constructs functions jobs/*.py jobs/*.ini jobs/*.txt jobs/*/*.py all:templates
 var Sources embed.FS
 
 // Module is the import path that copied code uses here.

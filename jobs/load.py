@@ -8,13 +8,21 @@ import uuid
 import boto3
 from pyspark.sql import SparkSession
 
-from loader import run
 from loader.arguments import Arguments
 from loader.casts import cast_rows
 from loader.ledger import Ledger
 from loader.objects import Folder, Revision
+from loader.run import Run
 from loader.staging import Stager
 from loader.target import Target
+
+
+def work_to_do(arguments: Arguments, source: Folder, ledger: Ledger) -> tuple[list[Revision], list[Revision]]:
+    if "source-key-base64" in arguments:
+        # Whichever revision is current gets loaded.
+        return [Revision(base64.b64decode(arguments["source-key-base64"]).decode(), etag="", uploaded=0)], []
+    suffixes = tuple(arguments.several("source-suffixes")) or ("",)
+    return ledger.pending(revision for revision in source.revisions() if revision.key.endswith(suffixes))
 
 
 def main() -> None:
@@ -26,12 +34,8 @@ def main() -> None:
     work = Folder.at(s3, arguments["work-url"])
     ledger = Ledger(work.sub(arguments["ledger-prefix"]))
 
-    if "source-key-base64" in arguments:
-        keys = [base64.b64decode(arguments["source-key-base64"]).decode()]
-    else:
-        suffixes = tuple(arguments.several("source-suffixes")) or ("",)
-        keys = ledger.unmarked(r for r in source.revisions() if r.key.endswith(suffixes))
-    if not keys:
+    new, failed_before = work_to_do(arguments, source, ledger)
+    if not new and not failed_before:
         logging.getLogger("loader").info("nothing is new")
         return
 
@@ -49,7 +53,7 @@ def main() -> None:
         finally:
             scratch.clear()
 
-    run.load_all(keys, load, source.current, ledger.mark)
+    Run(source, ledger, load).load_all(new, failed_before)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ func (a Answers) validateGlue() settings.Problems {
 // glueCosts states the price of a run, and of the endpoints.
 func (a Answers) glueCosts() string {
 	perMinute := float64(a.Glue.Workers) * GlueWorkerHour.USD / 60
-	runs := "by " + a.Schedule + ", even when nothing is new"
+	runs := "on the schedule " + a.Schedule + ", even when nothing is new"
 	if a.Pattern.HasNext {
 		runs = "once for each object"
 	}

@@ -103,3 +103,13 @@ func TestUpdateAsksAgainWithTodaysAnswers(t *testing.T) {
 		t.Errorf("got %s", stack)
 	}
 }
+
+func TestItAsksForAFolderRatherThanLitterThisOne(t *testing.T) {
+	t.Parallel()
+	busy := testproject.At(t, t.TempDir())
+	busy.Write("notes.txt", "mine")
+	startIn(t, busy.Dir, "xterm", "new", "--pattern", "direct", "--bucket", "", "--prefix", "", "--suffix", "", "--alarm-email", "").
+		expect("Folder to write to").send("notes.txt" + enter).expect("is a file").send("my app" + enter).
+		expect("Change the defaults").send(enter).
+		exits(0).expect("Wrote MyApp in my app")
+}
