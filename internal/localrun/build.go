@@ -15,7 +15,8 @@ import (
 )
 
 // build compiles a function for this machine. The binary stays in the cache
-// folder, so that Go has nothing to do until the code changes.
+// folder, so that Go has nothing to do until the code changes. Its packages are
+// those that `go test` has compiled already.
 func build(ctx context.Context, p project.Project, pkg string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -23,7 +24,7 @@ func build(ctx context.Context, p project.Project, pkg string) (string, error) {
 	}
 	binary := filepath.Join(cache, "s3lambda", fmt.Sprintf("%.8x.exe", sha256.Sum256([]byte(p.Dir+pkg))))
 	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-w", "-o", binary, pkg)
-	command.Dir, command.Env = p.Dir, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "CGO_ENABLED=0")
+	command.Dir, command.Env = p.Dir, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	// An interrupt lets Go end its compilers.
 	if runtime.GOOS != "windows" {
 		command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }

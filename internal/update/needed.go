@@ -31,12 +31,12 @@ func (pl planner) neededByUsersWork() (map[string]bool, error) {
 	for name := range pl.base {
 		needed[name] = needed[name] || needed[userCode] && strings.HasPrefix(name, userCode)
 	}
-	for ; len(pending) > 0 && err == nil; pending = pending[1:] {
+	for visited := map[string]bool{}; len(pending) > 0 && err == nil; pending = pending[1:] {
 		var dirs map[string]bool
 		dirs, err = pl.packagesUsedBy(pending[0])
 		for name := range pl.base {
-			if dirs[path.Dir(name)] && pl.generated[name] == nil && !needed[name] && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
-				needed[name], pending = true, append(pending, name)
+			if dirs[path.Dir(name)] && !visited[name] && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
+				visited[name], needed[name], pending = true, true, append(pending, name)
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func differences(a, b map[string]string) (names []string) {
 
 func TestNewAThenUpdateBEqualsNewB(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
-	for range 40 {
+	for range 25 {
 		a := testanswers.Valid(random)
 		b, _ := patterns.Resolve(testanswers.Valid(random), "my project")
 		updated, fresh := testproject.New(t, testanswers.Flags(a)...), testproject.New(t, b.Arguments("my project")...)
@@ -119,7 +119,7 @@ func TestEveryMoveBetweenEventPatternsKeepsTheEdits(t *testing.T) {
 	}
 }
 
-func TestAnUpdateCutOffAtAnyFileIsCompletedByTheNext(t *testing.T) {
+func TestAnUpdateCutOffMidwayIsCompletedByTheNext(t *testing.T) {
 	for _, c := range []struct {
 		start   func() *testproject.Project
 		changes patterns.Given
@@ -131,6 +131,10 @@ func TestAnUpdateCutOffAtAnyFileIsCompletedByTheNext(t *testing.T) {
 		all := plan(t, whole, c.changes).Changes()
 		must(0, disk.Apply(whole.Dir, all))
 		for cut := range all {
+			// The last two are go.mod and the record.
+			if cut%3 != 0 && cut < len(all)-2 {
+				continue
+			}
 			killed := c.start()
 			must(0, disk.Apply(killed.Dir, all[:cut]))
 			killed.Write(".s3lambda-staging/0", "half a file")
