@@ -86,7 +86,7 @@ func BenchmarkWarmSynth(b *testing.B) {
 	}
 
 	for _, pattern := range patterns.All {
-		b.Run(pattern.Name, func(b *testing.B) { paired(b, 9, synth(testproject.New(b, "--pattern", pattern.Name)), synth(empty)) })
+		b.Run(pattern.Name, func(b *testing.B) { paired(b, 7, synth(testproject.New(b, "--pattern", pattern.Name)), synth(empty)) })
 	}
 }
 

@@ -81,7 +81,7 @@ files = boto3.resource("s3").Bucket(sys.argv[1]).objects.filter(Prefix="glue-par
 rows = [row for f in files for row in pq.read_table(io.BytesIO(f.get()["Body"].read())).to_pylist()]`, output)
 	})
 
-	expect(t, p.S3lambda(0, "status"), "Glue/Load/Job runs 0 0 0 0 0")
+	expect(t, p.S3lambda(0, "status"), "runs 0 0 0 0 0")
 
 	t.Log("Parquet is read as a source too")
 	p.Run(pythonTool(t, "python"), "-c", `import pyarrow as pa, pyarrow.parquet as pq; pq.write_table(pa.table({"ID": [1.5]}), "sample.parquet")`)

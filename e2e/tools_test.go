@@ -39,7 +39,7 @@ func pythonTool(t testing.TB, name string) string {
 	requirements := must(filepath.Abs("tools/requirements.txt"))
 	dir := installed(t, "python", string(must(os.ReadFile(requirements))), func(p *testproject.Project) {
 		p.Run("python3", "-m", "venv", ".")
-		p.Run(filepath.Join(p.Dir, "bin", "pip"), "install", "--quiet", "--requirement", requirements)
+		p.Run(filepath.Join(p.Dir, "bin", "pip"), "install", "--quiet", "--no-compile", "--requirement", requirements)
 	})
 	return filepath.Join(dir, "bin", name)
 }
