@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,12 +29,16 @@ func DeadLetters(v cfn.Value) cfn.Value {
 	return v.Get("RedrivePolicy").Document().Get("deadLetterTargetArn").Or(v.Get("DeadLetterConfig", "Arn"))
 }
 
-// EndingRules lists the rules that hear of a workflow's ended runs.
+var unsuccessful = regexp.MustCompile(`"(FAILED|TIMED_OUT|ABORTED)"`)
+
+// EndingRules lists the rules that hear of a workflow's runs that did not succeed, and of no others.
 func EndingRules(t *cfn.Template, machine *cfn.Resource) []*cfn.Resource {
 	return slices.DeleteFunc(t.All("Events::Rule"), func(rule *cfn.Resource) bool {
 		pattern := rule.Get("EventPattern").Document()
 		machines := pattern.Get("detail", "stateMachineArn").Texts()
-		return !slices.Contains(pattern.Get("source").Texts(), "aws.states") || machines != nil && !slices.Contains(machines, machine.ARN())
+		statuses := flatten(pattern.Get("detail"))
+		onlyFailures := unsuccessful.MatchString(statuses) && !strings.Contains(statuses, `"SUCCEEDED"`)
+		return !onlyFailures || !slices.Contains(pattern.Get("source").Texts(), "aws.states") || machines != nil && !slices.Contains(machines, machine.ARN())
 	})
 }
 
@@ -67,11 +72,26 @@ func Parkings(t *cfn.Template) (parkings []Parking) {
 				add(hop.To, machine)
 			}
 		}
-		for _, queue := range t.All("SQS::Queue") {
-			if strings.Contains(Definition(machine), `"Catch"`) && Mentions(machine, queue) && Onward(t, queue) == nil {
-				add(queue, machine)
-			}
+		for _, queue := range catchQueues(machine.Get("Definition").Or(machine.Get("DefinitionString").Document())) {
+			add(queue, machine)
 		}
 	}
 	return parkings
+}
+
+// catchQueues lists the queues that a Catch leads straight to. Those of other
+// steps hold results, which must never be taken for failures.
+func catchQueues(definition cfn.Value) (queues []*cfn.Resource) {
+	states := definition.Get("States")
+	for _, name := range states.Keys() {
+		state := states.Get(name)
+		for _, catch := range state.Get("Catch").List() {
+			handler := states.Get(catch.Get("Next").Text())
+			queues = append(queues, handler.Get("Parameters").Or(handler.Get("Arguments")).Get("QueueUrl").Target())
+		}
+		for _, nested := range slices.Concat(state.Get("Branches").List(), state.Get("ItemProcessor").List()) {
+			queues = append(queues, catchQueues(nested)...)
+		}
+	}
+	return queues
 }
