@@ -12,7 +12,7 @@ import (
 
 func TestReleaseArchivesGenerateAWorkingProject(t *testing.T) {
 	clone := freshClone(t)
-	clone.Run(goTool(t, "goreleaser", "github.com/goreleaser/goreleaser/v2@v2.18.2"), "release", "--snapshot", "--clean")
+	clone.Run("goreleaser", "release", "--snapshot", "--clean")
 	archives := map[string]string{}
 	for _, target := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64", "windows_amd64", "windows_arm64"} {
 		found := must(filepath.Glob(filepath.Join(clone.Dir, "dist", "s3lambda_*_"+target+".*")))

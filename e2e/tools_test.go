@@ -51,14 +51,6 @@ func cdkCLI(t testing.TB) string {
 	return filepath.Join(dir, "node_modules", ".bin", "cdk")
 }
 
-// goTool returns the path of a program that `go install pin` builds.
-func goTool(t testing.TB, name, pin string) string {
-	return filepath.Join(installed(t, name, pin, func(p *testproject.Project) {
-		p.Env = append(p.Env, "GOBIN="+p.Dir)
-		p.Run("go", "install", pin)
-	}), name)
-}
-
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
