@@ -55,7 +55,8 @@ func (c *cloud) runJob(name string, more ...string) (string, error) {
 
 	settings := append(strings.Split(job.DefaultArguments["--conf"], " --conf "),
 		"spark.driver.extraClassPath="+filepath.Join(jarsDir(t), "*"),
-		"spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -Duser.timezone=UTC",
+		// A run is over before Java's optimiser, collector threads or class checks could pay.
+		"spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmn512m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Duser.timezone=UTC",
 		"spark.ui.enabled=false", "spark.log.level=ERROR", "spark.sql.shuffle.partitions=2",
 		"spark.hadoop.fs.s3.impl=org.apache.hadoop.fs.s3a.S3AFileSystem",
 		"spark.hadoop.fs.s3a.aws.credentials.provider=com.amazonaws.auth.EnvironmentVariableCredentialsProvider",

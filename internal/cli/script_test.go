@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ func TestScripts(t *testing.T) {
 	// Scripts get a home folder of their own, and share these.
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		host.Env = append(host.Env, name+"="+strings.TrimSpace(host.Run("go", "env", name)))
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		host.Env = append(host.Env, "JSII_RUNTIME_PACKAGE_CACHE_ROOT="+filepath.Join(home, ".cache/aws/jsii/package-cache"))
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
