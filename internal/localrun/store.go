@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
@@ -79,7 +78,7 @@ func (s *store) put(u s3event.Upload, path string) (s3event.Upload, error) {
 	stored, err := s.backend.PutObject(u.Bucket, u.Key, headers, file, info.Size(), nil)
 	s.uploads++
 	u.Version, u.ETag, u.Size = string(stored.VersionID), "", info.Size()
-	u.Sequencer, u.Time = cmp.Or(u.Sequencer, fmt.Sprintf("%018X", s.uploads)), time.Now()
+	u.Sequencer = cmp.Or(u.Sequencer, fmt.Sprintf("%018X", s.uploads))
 	return u, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
@@ -36,6 +37,10 @@ func (t trial) deliver(ctx context.Context, uploads []s3event.Upload) {
 		size = max(t.Queue.BatchSize, 1)
 	}
 	for batch := range slices.Chunk(uploads, size) {
+		// Stamped any earlier, the build would be logged as time in a queue.
+		for i := range batch {
+			batch[i].Time = time.Now()
+		}
 		if ctx.Err() == nil {
 			t.invoke(ctx, t.event(batch), batch)
 		}
