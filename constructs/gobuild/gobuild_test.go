@@ -15,13 +15,16 @@ import (
 
 // build makes a module in a new folder, and returns its archive.
 func build(t *testing.T, shared, readme string) ([]byte, error) {
-	t.Setenv("GOFLAGS", "")
+	// The machine's own flags could hide one that Archive lacks.
+	t.Setenv("GOFLAGS", "-buildvcs=auto")
 	t.Chdir(t.TempDir())
 	err := os.CopyFS(".", fstest.MapFS{
 		"go.mod":           {Data: []byte("module example.com/m\ngo 1.26\n")},
 		"README.md":        {Data: []byte(readme)},
 		"shared/shared.go": {Data: []byte("package shared\nconst Text = " + shared)},
 		"fn/main.go":       {Data: []byte("package main\nimport \"example.com/m/shared\"\nfunc main() { println(shared.Text) }")},
+		// A build that asks git for the commit fails on this broken repository.
+		".git/HEAD": {},
 	})
 	if err != nil {
 		t.Fatal(err)
