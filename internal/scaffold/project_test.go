@@ -25,7 +25,7 @@ func TestEachPatternPassesUntouched(t *testing.T) {
 				t.Errorf("run printed %s", ran)
 			}
 			p.Run("go", "vet", "./...")
-			p.Run("go", "test", "-vet=off", "./...")
+			p.Run("go", "test", "./...")
 		})
 	}
 }
