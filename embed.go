@@ -16,3 +16,6 @@ const Module = "github.com/s3lambda/s3lambda"
 const CDKVersion = "2.1149.0"
 
 //go:generate go run ./internal/gen
+
+// CDK is the command that runs that CLI.
+const CDK = "npx aws-cdk@" + CDKVersion

@@ -3,7 +3,6 @@ package patterns
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 )
@@ -43,9 +42,13 @@ func (a Answers) Stores() []Store {
 
 	add(!a.Pattern.OnRead, "Failures", QueueStore)
 	for _, queue := range a.Pattern.Queues {
+		name := a.Pattern.ID + "/" + queue
+		if a.Pattern.PerConsumer == nil {
+			add(true, name, QueueStore)
+			continue
+		}
 		for _, consumer := range a.Fanout.Consumers {
-			name := a.Pattern.ID + "/" + strings.ReplaceAll(queue, "%s", consumer)
-			add(!slices.ContainsFunc(stores, func(s Store) bool { return s.Name == name }), name, QueueStore)
+			add(true, fmt.Sprintf(name, consumer), QueueStore)
 		}
 	}
 	add(a.Target != nil && !a.Pattern.HasNext, "Glue/Load/Start/Undelivered", QueueStore)

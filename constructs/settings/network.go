@@ -27,7 +27,10 @@ type Network struct {
 	Has []string
 }
 
-var zoneName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+[a-z]$`)
+var (
+	zoneName   = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+[a-z]$`)
+	resourceID = regexp.MustCompile(`^([a-z]+)-(?:[0-9a-f]{8}|[0-9a-f]{17})$`)
+)
 
 // Validate refuses a network in which the job could have no route to S3.
 func (n Network) Validate() Problems {
@@ -65,7 +68,7 @@ func (n Network) Reaches(service string) bool {
 }
 
 func (p *Problems) checkID(setting, id, kind string) {
-	if !regexp.MustCompile(`^` + kind + `-([0-9a-f]{8}|[0-9a-f]{17})$`).MatchString(id) {
+	if match := resourceID.FindStringSubmatch(id); match == nil || match[1] != kind {
 		p.Addf(setting, "an id is needed, and %q is none; write it like %s-0123456789abcdef0", id, kind)
 	}
 }

@@ -35,7 +35,7 @@ type NearMiss struct {
 // keyMatches starts a KeyMatch for each destination of uploads. Where a stack
 // names its InputBucket, triggers on its other buckets are left out.
 func keyMatches(t *cfn.Template) (matches []*KeyMatch) {
-	input := t.Root.Get("Outputs", "InputBucket", "Value").Text()
+	input := wiring.InputBucket(t)
 	byDestination := map[[3]string]*KeyMatch{}
 	for _, trigger := range wiring.Triggers(t) {
 		if !trigger.OnUpload() || input != "" && trigger.Bucket != input || slices.ContainsFunc(trigger.Filters, func(f wiring.Filter) bool { return f.Opaque }) {

@@ -14,8 +14,6 @@ import (
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
-const cdk = "npx aws-cdk@" + s3lambda.CDKVersion
-
 func printSummary(out io.Writer, dir string, a patterns.Answers, placement scaffold.Placement, arguments []string) {
 	fmt.Fprintf(out, "\nWrote %s in %s\n\n", a.StackName, dir)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -41,7 +39,7 @@ func printSummary(out io.Writer, dir string, a patterns.Answers, placement scaff
 	if dir != "." {
 		fmt.Fprintln(out, "  cd", shellescape.Quote(dir))
 	}
-	fmt.Fprintf(out, "  s3lambda run stack.go\n  go test ./...\n  %s synth\n  %s deploy\n", cdk, cdk)
+	fmt.Fprintf(out, "  s3lambda run stack.go\n  go test ./...\n  %[1]s synth\n  %[1]s deploy\n", s3lambda.CDK)
 	fmt.Fprintf(out, "\nThe same project, with no questions:\n  %s\n",
 		shellescape.QuoteCommand(slices.Concat([]string{"s3lambda", "new", dir, "--yes"}, arguments)))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/s3lambda/s3lambda"
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/disk"
 	"github.com/s3lambda/s3lambda/internal/project"
@@ -117,7 +118,7 @@ func (o *updateOptions) apply(answers patterns.Answers) error {
 		return fmt.Errorf("nothing was written, as your edits conflict with the update in:\n  %s\nAdd --conflict-markers to resolve them by hand", conflicts)
 	}
 
-	abandoned := answers.Abandons(o.project.Recorded())
+	abandoned := answers.Abandons(o.project.Recorded)
 	warnOfAbandoned(o.out, abandoned)
 	if !o.dryRun {
 		if err := confirmByName(o.asker, abandoned, o.confirmed); err != nil {
@@ -159,16 +160,16 @@ func (o *updateOptions) summarise(plan *update.Plan, answers patterns.Answers) {
 		fmt.Fprintln(o.out, "\nThat was a dry run; nothing was written.")
 	}
 	for _, notice := range answers.Notices() {
-		if !slices.Contains(o.project.Recorded().Notices(), notice) {
+		if !slices.Contains(o.project.Recorded.Notices(), notice) {
 			fmt.Fprintf(o.out, "\n%s\n", notice)
 		}
 	}
-	if before := o.project.Recorded().Pattern; before != answers.Pattern && !before.OnRead {
+	if before := o.project.Recorded.Pattern; before != answers.Pattern && !before.OnRead {
 		fmt.Fprintln(o.out, "\nPause uploads and let the work drain (`s3lambda status --wait`) before you deploy: what the old\n"+
 			"pattern is still retrying goes with it, and S3 can take five minutes to follow the new trigger.")
 	}
 	if slices.ContainsFunc(plan.Steps, func(step update.Step) bool { return step.Path == "go.mod" && step.Action == update.Merged }) {
 		fmt.Fprintln(o.out, "\nRun `go mod tidy`.")
 	}
-	fmt.Fprintf(o.out, "\nBefore you deploy, see what will change with `cdk diff`:\n  %s diff\n", cdk)
+	fmt.Fprintf(o.out, "\nBefore you deploy, see what will change with `cdk diff`:\n  %s diff\n", s3lambda.CDK)
 }

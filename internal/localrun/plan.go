@@ -73,7 +73,7 @@ func (p *plan) adopt(t *cfn.Template) {
 		}
 	}
 
-	input := t.Root.Get("Outputs", "InputBucket", "Value").Text()
+	input := wiring.InputBucket(t)
 	var filters []wiring.Filter
 	for _, hop := range wiring.Hops(t) {
 		if hop.Trigger.Bucket == input {

@@ -34,7 +34,7 @@ var helpers = template.FuncMap{"quote": strconv.Quote, "shell": shellescape.Quot
 func (view) CDKVersion() string { return s3lambda.CDKVersion }
 
 // CDK is the command that runs the pinned CDK CLI.
-func (view) CDK() string { return "npx aws-cdk@" + s3lambda.CDKVersion }
+func (view) CDK() string { return s3lambda.CDK }
 
 // Group is the Go literal of a group of settings. The comment above each field
 // also keeps gofmt from aligning them, which would cause false merge conflicts.

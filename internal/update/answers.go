@@ -12,17 +12,14 @@ func (p *Project) Resolve(changes patterns.Given) (_ patterns.Answers, dropped [
 	for _, s := range patterns.Settings {
 		_, recorded := given[s.Name]
 		_, changed := changes[s.Name]
-		if answers, _ := patterns.Resolve(given, ""); recorded && !changed && !s.Used(answers) {
+		if !recorded || changed {
+			continue
+		}
+		if answers, _ := patterns.Resolve(given, ""); !s.Used(answers) {
 			delete(given, s.Name)
 			dropped = append(dropped, s.Name)
 		}
 	}
 	answers, problems := patterns.Resolve(given, "")
 	return answers, dropped, problems
-}
-
-// Recorded is what the project was last generated from.
-func (p *Project) Recorded() patterns.Answers {
-	answers, _ := patterns.Resolve(p.record.Answers, "")
-	return answers
 }

@@ -74,7 +74,7 @@ func (pl planner) packagesUsedBy(name string) (map[string]bool, error) {
 	// Code that does not parse still gives the imports before the mistake.
 	parsed, _ := parser.ParseFile(token.NewFileSet(), name, source.text, parser.ImportsOnly)
 	for _, spec := range parsed.Imports {
-		dirs[strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), pl.Recorded().Module+"/")] = true
+		dirs[strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), pl.Recorded.Module+"/")] = true
 	}
 	return dirs, nil
 }

@@ -77,7 +77,7 @@ func (p *Project) Plan(answers patterns.Answers) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	renaming := answers.Module != p.Recorded().Module
+	renaming := answers.Module != p.Recorded.Module
 	if renaming && needed[userCode] {
 		return nil, errors.New("--module: your code in functions/process imports the old path, and is never rewritten; " +
 			"rename the module in go.mod and in the imports yourself, and `s3lambda update` will follow")

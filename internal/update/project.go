@@ -13,11 +13,15 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/s3lambda/s3lambda/internal/record"
+	"github.com/s3lambda/s3lambda/patterns"
 )
 
 // Project is a generated project on disk.
 type Project struct {
-	Dir    string
+	Dir string
+	// Recorded is what the project was last generated from.
+	Recorded patterns.Answers
+
 	record record.Record
 }
 
@@ -28,17 +32,18 @@ func Open(dir string) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{Dir: dir, record: r}
+	p.Recorded, _ = patterns.Resolve(r.Answers, "") // record.Read has refused any problem.
 	goMod, err := p.read("go.mod")
 	if err != nil {
 		return nil, err
 	}
-	if recorded, actual := p.Recorded().Module, modfile.ModulePath([]byte(goMod.text)); actual != "" && actual != recorded {
+	if recorded, actual := p.Recorded.Module, modfile.ModulePath([]byte(goMod.text)); actual != "" && actual != recorded {
 		rename := strings.NewReplacer(`"`+recorded+`/constructs/`, `"`+actual+`/constructs/`, `"`+recorded+`/functions/`, `"`+actual+`/functions/`,
 			"module "+recorded+"\n", "module "+actual+"\n")
 		for name, content := range r.Files {
 			r.Files[name] = rename.Replace(content)
 		}
-		r.Answers["module"] = []string{actual}
+		r.Answers["module"], p.Recorded.Module = []string{actual}, actual
 	}
 	return p, nil
 }

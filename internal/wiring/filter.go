@@ -17,12 +17,15 @@ type Filter struct {
 	Opaque bool
 }
 
-var everyKey = Filter{Parts: []string{"", ""}}
+var (
+	everyKey = []string{"", ""}
+	opaque   = Filter{Parts: everyKey, Opaque: true}
+)
 
 // NotificationFilter is the Filter of a prefix and a suffix as a notification spells them.
 func NotificationFilter(prefix, suffix string) Filter {
 	if !cfn.Known(prefix + suffix) {
-		return Filter{Parts: everyKey.Parts, Opaque: true}
+		return opaque
 	}
 	return Filter{Parts: []string{Decode(prefix), Decode(suffix)}}
 }
@@ -56,7 +59,7 @@ func ruleFilter(matcher cfn.Value) Filter {
 		f.Parts = []string{matcher.Text()}
 	}
 	if !cfn.Known(strings.Join(f.Parts, "")) {
-		return Filter{Parts: everyKey.Parts, Opaque: true}
+		return opaque
 	}
 	return f
 }

@@ -36,6 +36,11 @@ func (t Trigger) OnUpload() bool {
 	return slices.ContainsFunc(t.Events, func(event string) bool { return strings.HasPrefix(event, "s3:ObjectCreated:") })
 }
 
+// InputBucket is the Trigger.Bucket that the template's output of that name gives, or "".
+func InputBucket(t *cfn.Template) string {
+	return t.Root.Get("Outputs", "InputBucket", "Value").Text()
+}
+
 // Configuration is one bucket's notification settings.
 type Configuration struct {
 	Owner  *cfn.Resource
@@ -107,7 +112,7 @@ func ruleTriggers(rule *cfn.Resource) (triggers []Trigger) {
 		trigger.Filters = append(trigger.Filters, ruleFilter(matcher))
 	}
 	if trigger.Filters == nil {
-		trigger.Filters = []Filter{{Parts: everyKey.Parts, Opaque: pattern.Get("detail", "$or").Or(pattern.Get("detail", "object", "$or")).Or(pattern.Get("$or")).Present()}}
+		trigger.Filters = []Filter{{Parts: everyKey, Opaque: pattern.Get("detail", "$or").Or(pattern.Get("detail", "object", "$or")).Or(pattern.Get("$or")).Present()}}
 	}
 	buckets := pattern.Get("detail", "bucket", "name").Texts()
 	for _, arn := range pattern.Get("resources").Texts() {
