@@ -17,10 +17,6 @@ import (
 	"github.com/s3lambda/s3lambda/functions/ledger"
 )
 
-type eventClient interface {
-	PutEvents(context.Context, *eventbridge.PutEventsInput, ...func(*eventbridge.Options)) (*eventbridge.PutEventsOutput, error)
-}
-
 var errUnannounced = errors.New("the outcome could not be sent to EventBridge")
 
 // longestResultList keeps an event within the 64 KB that are billed as one.

@@ -23,13 +23,6 @@ import (
 	"github.com/s3lambda/s3lambda/functions/object"
 )
 
-type queueClient interface {
-	SendMessage(context.Context, *sqs.SendMessageInput, ...func(*sqs.Options)) (*sqs.SendMessageOutput, error)
-	DeleteMessage(context.Context, *sqs.DeleteMessageInput, ...func(*sqs.Options)) (*sqs.DeleteMessageOutput, error)
-	ChangeMessageVisibility(context.Context, *sqs.ChangeMessageVisibilityInput,
-		...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityOutput, error)
-}
-
 // A copy of a message carries the id of the first, and the number of copies so far.
 const (
 	firstIDAttribute = "first-message-id"

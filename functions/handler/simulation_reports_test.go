@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"github.com/s3lambda/s3lambda/functions/contract"
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/dev/teststack"
 	"github.com/s3lambda/s3lambda/internal/operate/backfill"
-	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
 )
 
@@ -51,35 +51,26 @@ func (r *run) deploy() *teststack.Account {
 		pipeline.Functions[0].Step, pipeline.Functions[1].Step = firstStep, lastStep
 	}
 
-	functions := simulatedFunctions{stack.Lambda, map[string]*function{}}
+	functions := map[string]*function{}
 	for i, deployedFunction := range pipeline.Functions {
 		f := &r.consumers[min(i, len(r.consumers)-1)].function
-		deployedFunction.Consumer, functions.byName[deployedFunction.ID] = f.consumer, f
+		deployedFunction.Consumer, functions[deployedFunction.ID] = f.consumer, f
 	}
 	// The commands have a world of their own, in which no call goes wrong.
 	operator := &sandbox{world: w.consumer("operator")}
-	stack.Lambda, stack.S3, stack.DynamoDB, stack.LedgerTable = functions, operator.s3Client(), w.table, w.function.ledgerTable
+	stack.Lambda = teststack.Answering(func(ctx context.Context, request any) (any, error) {
+		in, asksForVariables := request.(*lambda.GetFunctionConfigurationInput)
+		if !asksForVariables {
+			return account.Answer(ctx, request)
+		}
+		f, variables := functions[*in.FunctionName], maps.Clone(account.Variables)
+		variables[contract.InputBucketVariable] = worldInput
+		variables[contract.OutputBucketVariable] = f.outputBucket
+		variables[contract.OutputPrefixVariable] = f.outputPrefix
+		return &lambda.GetFunctionConfigurationOutput{Environment: &lambdatypes.EnvironmentResponse{Variables: variables}}, nil
+	}).Lambda
+	stack.S3, stack.DynamoDB, stack.LedgerTable = operator.s3Client(), w.table, w.function.ledgerTable
 	return account
-}
-
-type simulatedFunctions struct {
-	deployed.Lambda
-	byName map[string]*function
-}
-
-func (s simulatedFunctions) GetFunctionConfiguration(
-	ctx context.Context, in *lambda.GetFunctionConfigurationInput, _ ...func(*lambda.Options),
-) (*lambda.GetFunctionConfigurationOutput, error) {
-	out, err := s.Lambda.GetFunctionConfiguration(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	f, variables := s.byName[*in.FunctionName], maps.Clone(out.Environment.Variables)
-	variables[contract.InputBucketVariable] = worldInput
-	variables[contract.OutputBucketVariable] = f.outputBucket
-	variables[contract.OutputPrefixVariable] = f.outputPrefix
-	out.Environment.Variables = variables
-	return out, nil
 }
 
 // rowsOf is the field "pipelines" of a report's JSON. It has a row for each consumer.

@@ -94,9 +94,9 @@ type function struct {
 	failureQueueURL string
 
 	s3       *s3.Client
-	sqs      queueClient
+	sqs      *sqs.Client
 	dynamodb ledger.Client
-	events   eventClient
+	events   *eventbridge.Client
 }
 
 // newFunction sets a function up from its environment.

@@ -58,20 +58,21 @@ func (f *accountFlags) accessStack(ctx context.Context) (stack access.Stack, err
 		return stack, err
 	}
 	f.config = new(settingsOf(f.command, stages, f.stage))
-	config, err := f.connect(ctx)
+	connected, err := f.connect(ctx)
 	if err != nil {
 		return stack, err
 	}
-	caller, err := account.Caller(ctx, config)
+	caller, err := connected.Caller(ctx)
 	if err != nil {
 		return stack, err
 	}
 	stack = access.Stack{Config: *f.config, Partition: caller.Partition}
-	stack.Account, stack.Region = caller.AccountID, config.Region
+	stack.Account, stack.Region = caller.AccountID, connected.Config.Region
 	if err := stack.ValidateRegion(stack.Region).Err(); err != nil {
 		return stack, badInput{err}
 	}
-	stack.Outputs, err = account.Outputs(ctx, config, cmp.Or(f.stack, stack.DeployedName()))
+	values, err := connected.ReadValues(ctx, cmp.Or(f.stack, stack.DeployedName()))
+	stack.Outputs = values.Outputs
 	if errors.Is(err, account.ErrNoStack) && f.stack == "" {
 		err = nil
 	}

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
@@ -53,15 +53,7 @@ func addStageFlags(command *cobra.Command) *accountFlags {
 
 // open reads the deployed stack. With --pipeline, the stack has that pipeline alone.
 func (f *accountFlags) open(ctx context.Context) (*deployed.Stack, error) {
-	name, err := f.stackName(ctx)
-	if err != nil {
-		return nil, err
-	}
-	config, err := f.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stack, err := deployed.Open(ctx, config, name)
+	stack, err := f.openStack(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +61,22 @@ func (f *accountFlags) open(ctx context.Context) (*deployed.Stack, error) {
 		return nil, badInputf("--pipeline: %w", err)
 	}
 	return stack, nil
+}
+
+// openStack reads the stack that --stack names, or else the stage's.
+func (f *accountFlags) openStack(ctx context.Context) (*deployed.Stack, error) {
+	config, err := f.stageSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if f.stack == "" && config.StackName == "" {
+		return nil, badInputf("there is no s3lambda project here or above; go to one, or name the stack with --stack")
+	}
+	connected, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return deployed.Open(ctx, connected, cmp.Or(f.stack, config.DeployedName()))
 }
 
 // stackFlags are the flags with which another command reaches the same stack.
@@ -83,48 +91,30 @@ func (f *accountFlags) stackFlags() []string {
 	return words
 }
 
-// stackName is --stack, or else the name of the stage's stack.
-func (f *accountFlags) stackName(ctx context.Context) (string, error) {
-	if f.stack != "" {
-		return f.stack, nil
-	}
-	config, err := f.stageSettings(ctx)
-	if err != nil {
-		return "", err
-	}
-	if config.StackName == "" {
-		return "", badInputf("there is no s3lambda project here or above; go to one, or name the stack with --stack")
-	}
-	return config.DeployedName(), nil
-}
-
 // connect loads AWS's configuration in the stage's region, and refuses credentials of another account.
-func (f *accountFlags) connect(ctx context.Context) (aws.Config, error) {
+func (f *accountFlags) connect(ctx context.Context) (*account.Account, error) {
 	stage, err := f.stageSettings(ctx)
 	if err != nil {
-		return aws.Config{}, err
+		return nil, err
 	}
-	region := f.region
-	if region == "" {
-		region = stage.Region
-	}
+	region := cmp.Or(f.region, stage.Region)
 	if stage.Region != "" && region != stage.Region {
-		return aws.Config{}, badInputf("--region: the project's settings put %s in %s; remove the flag",
-			stage.DeployedName(), stage.Region)
+		return nil, badInputf("--region: the project's settings put %s in %s; remove the flag", stage.DeployedName(), stage.Region)
 	}
-	config, err := account.Connect(ctx, f.profile, region)
+
+	connected, err := account.Connect(ctx, f.profile, region)
 	if err != nil || stage.Account == "" {
-		return config, err
+		return connected, err
 	}
-	caller, err := account.Caller(ctx, config)
+	caller, err := connected.Caller(ctx)
 	if err != nil {
-		return config, err
+		return nil, err
 	}
 	if caller.AccountID != stage.Account {
-		return config, badInputf("%s belongs in account %s, and your credentials are for %s; choose others with --profile",
+		return nil, badInputf("%s belongs in account %s, and your credentials are for %s; choose others with --profile",
 			stage.DeployedName(), stage.Account, caller.AccountID)
 	}
-	return config, nil
+	return connected, nil
 }
 
 // stageSettings are empty outside a project, and where --stack names a stack of no stage.

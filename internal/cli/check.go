@@ -138,7 +138,7 @@ func (o *checkOptions) run(ctx context.Context, stdin io.Reader) (*check.Report,
 	if err != nil || !o.live {
 		return report, err
 	}
-	account, err := o.connect(ctx)
+	account, err := o.account.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -173,14 +173,6 @@ func (o *checkOptions) outcome(report *check.Report) error {
 	}
 }
 
-func (o *checkOptions) connect(ctx context.Context) (check.Account, error) {
-	config, err := o.account.connect(ctx)
-	if err != nil {
-		return check.Account{}, err
-	}
-	return check.NewAccount(config), nil
-}
-
 func (o *checkOptions) templates(ctx context.Context) ([]*cfn.Template, error) {
 	if o.path != "" {
 		return o.load(ctx, o.path)
@@ -188,11 +180,11 @@ func (o *checkOptions) templates(ctx context.Context) ([]*cfn.Template, error) {
 	if o.account.stack == "" {
 		return o.synthesize(ctx)
 	}
-	account, err := o.connect(ctx)
+	account, err := o.account.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	template, err := account.Template(ctx, o.account.stack, o.parameters)
+	template, err := check.DeployedTemplate(ctx, account, o.account.stack, o.parameters)
 	return []*cfn.Template{template}, err
 }
 

@@ -85,7 +85,7 @@ func TestACommandThatCouldNotLookConcludesNothing(t *testing.T) {
 			"backfill --yes":    (&backfillOptions{yes: true, account: &accountFlags{}, output: output}).runOn,
 		} {
 			teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-				a.Deny("sqs:GetQueueAttributes", "s3:ListBucket")
+				a.Deny("GetQueueAttributes", "ListObjectsV2")
 				command, stdout, stderr := screens(t)
 				err := run(command, a.Stack, nil)
 				if err == nil || stdout.Len() > 0 || strings.Contains(stderr.String(), "event") {
@@ -100,7 +100,7 @@ func TestABackfillThatStopsSaysOnlyWhatItSent(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		a.Put("in/a", time.Hour)
 		a.OnSend = func(teststack.Sent) error {
-			a.Deny("s3:ListBucket")
+			a.Deny("ListObjectsV2")
 			return nil
 		}
 		command, stdout, _ := screens(t)

@@ -208,7 +208,7 @@ func (f *runFlags) runOnce(command *cobra.Command, found project.Project, option
 		return nil, runGlue(command, found, *f.config, options)
 	}
 	if f.useStack {
-		options.Deployed, err = f.openDeployed(ctx)
+		options.Deployed, err = f.openStack(ctx)
 		if err != nil {
 			return nil, err
 		}

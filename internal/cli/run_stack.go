@@ -1,18 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
-	"github.com/s3lambda/s3lambda/internal/operate/deployed"
-	"github.com/s3lambda/s3lambda/internal/operate/localrun"
 )
 
 // projectsStack is the value of a --stack that has no name. No stack can be called that.
@@ -62,25 +56,4 @@ func (f *runFlags) splitFiles(args []string) (files []string, objects []event.Up
 		objects = append(objects, event.Upload{Bucket: bucket, Key: key})
 	}
 	return files, objects, nil
-}
-
-func (f *runFlags) openDeployed(ctx context.Context) (*localrun.Deployed, error) {
-	config, err := f.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stack, err := deployed.Open(ctx, config, cmp.Or(f.stack, f.config.DeployedName()))
-	if err != nil {
-		return nil, err
-	}
-	variables := func(ctx context.Context, local settings.Function) (map[string]string, error) {
-		for _, function := range stack.Functions() {
-			inPipeline := function.Pipeline.Name == local.Pipeline.Name
-			if inPipeline && function.Consumer == local.Consumer && function.Step == local.Step {
-				return stack.Variables(ctx, function)
-			}
-		}
-		return nil, fmt.Errorf("--stack: %s has no function for %s; deploy it first", stack.Stack, local.Name())
-	}
-	return &localrun.Deployed{AWS: stack.Config, Variables: variables}, nil
 }

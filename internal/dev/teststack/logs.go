@@ -1,7 +1,6 @@
 package teststack
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -60,9 +59,8 @@ func (a *Account) LogSearches() []LogSearch {
 	return slices.Clone(a.searches)
 }
 
-// FilterLogEvents applies a pattern that is one quoted term. Any other lets every line through.
-func (a *Account) FilterLogEvents(_ context.Context, in *cloudwatchlogs.FilterLogEventsInput,
-	_ ...func(*cloudwatchlogs.Options)) (*cloudwatchlogs.FilterLogEventsOutput, error) {
+// filterLog applies a pattern that is one quoted term. Any other lets every line through.
+func (a *Account) filterLog(in *cloudwatchlogs.FilterLogEventsInput) *cloudwatchlogs.FilterLogEventsOutput {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	a.searches = append(a.searches, LogSearch{At: time.Now(), From: time.UnixMilli(*in.StartTime)})
@@ -82,5 +80,5 @@ func (a *Account) FilterLogEvents(_ context.Context, in *cloudwatchlogs.FilterLo
 	}
 	term, _ := strconv.Unquote(aws.ToString(in.FilterPattern)) // Every line has the empty term.
 	out.Events = slices.DeleteFunc(events[start:end], func(e logEvent) bool { return !strings.Contains(*e.Message, term) })
-	return out, nil
+	return out
 }

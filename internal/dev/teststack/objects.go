@@ -1,7 +1,6 @@
 package teststack
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"net/url"
@@ -58,9 +57,8 @@ func (a *Account) Record(t *testing.T, label string, summary ledger.Summary, det
 	}
 }
 
-// ListObjectsV2 answers with pages of at most three Objects, and encodes their keys.
-func (a *Account) ListObjectsV2(_ context.Context, in *s3.ListObjectsV2Input,
-	_ ...func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
+// listObjects answers with pages of at most three Objects, and encodes their keys.
+func (a *Account) listObjects(in *s3.ListObjectsV2Input) *s3.ListObjectsV2Output {
 	out := &s3.ListObjectsV2Output{EncodingType: types.EncodingTypeUrl}
 	last := aws.ToString(in.ContinuationToken)
 	for _, key := range slices.Sorted(maps.Keys(a.Objects)) {
@@ -86,18 +84,15 @@ func (a *Account) ListObjectsV2(_ context.Context, in *s3.ListObjectsV2Input,
 		out.Contents = append(out.Contents, listed)
 		last = key
 	}
-	return answer(a, "s3:ListBucket", out)
+	return out
 }
 
-// HeadObject tells an object's version and whether it is in an archive tier, and a result's origin.
-func (a *Account) HeadObject(_ context.Context, in *s3.HeadObjectInput,
-	_ ...func(*s3.Options)) (*s3.HeadObjectOutput, error) {
-	out, err := answer(a, "s3:GetObject", &s3.HeadObjectOutput{})
+// headObject tells an object's version and whether it is in an archive tier, and a result's origin.
+func (a *Account) headObject(in *s3.HeadObjectInput) (*s3.HeadObjectOutput, error) {
+	out := &s3.HeadObjectOutput{}
 	object, isObject := a.Objects[*in.Key]
 	origin, isResult := a.Results["s3://"+*in.Bucket+"/"+*in.Key]
 	switch {
-	case err != nil:
-		return nil, err
 	case isResult:
 		out.Metadata = ledger.OriginOf(origin, "try").Metadata()
 	case !isObject || *in.Bucket != object.Bucket:

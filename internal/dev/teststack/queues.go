@@ -1,7 +1,6 @@
 package teststack
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,12 +38,8 @@ func (a *Account) Held(queue string) (visible, hidden int) {
 	return len(a.queues[queue]) - hidden, hidden
 }
 
-// ReceiveMessage takes a tenth of a second, or the whole wait if there is no message.
-func (a *Account) ReceiveMessage(_ context.Context, in *sqs.ReceiveMessageInput,
-	_ ...func(*sqs.Options)) (*sqs.ReceiveMessageOutput, error) {
-	if err := a.authorize("sqs:ReceiveMessage"); err != nil {
-		return nil, err
-	}
+// receive takes a tenth of a second, or the whole wait if there is no message.
+func (a *Account) receive(in *sqs.ReceiveMessageInput) *sqs.ReceiveMessageOutput {
 	out := &sqs.ReceiveMessageOutput{}
 	a.lock.Lock()
 	for _, m := range a.queues[*in.QueueUrl] {
@@ -63,25 +58,18 @@ func (a *Account) ReceiveMessage(_ context.Context, in *sqs.ReceiveMessageInput,
 		time.Sleep(time.Duration(in.WaitTimeSeconds) * time.Second)
 	}
 	time.Sleep(time.Second / 10)
-	return out, nil
+	return out
 }
 
-// DeleteMessage removes a message.
-func (a *Account) DeleteMessage(_ context.Context, in *sqs.DeleteMessageInput,
-	_ ...func(*sqs.Options)) (*sqs.DeleteMessageOutput, error) {
+func (a *Account) deleteMessage(in *sqs.DeleteMessageInput) *sqs.DeleteMessageOutput {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	queue := *in.QueueUrl
 	a.queues[queue] = slices.DeleteFunc(a.queues[queue], func(m *message) bool { return m.id == *in.ReceiptHandle })
-	return &sqs.DeleteMessageOutput{}, nil
+	return &sqs.DeleteMessageOutput{}
 }
 
-// ChangeMessageVisibility hides or shows a message.
-func (a *Account) ChangeMessageVisibility(_ context.Context, in *sqs.ChangeMessageVisibilityInput,
-	_ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityOutput, error) {
-	if err := a.authorize("sqs:ChangeMessageVisibility"); err != nil {
-		return nil, err
-	}
+func (a *Account) changeVisibility(in *sqs.ChangeMessageVisibilityInput) *sqs.ChangeMessageVisibilityOutput {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	for _, m := range a.queues[*in.QueueUrl] {
@@ -89,7 +77,7 @@ func (a *Account) ChangeMessageVisibility(_ context.Context, in *sqs.ChangeMessa
 			m.visible = time.Now().Add(time.Duration(in.VisibilityTimeout) * time.Second)
 		}
 	}
-	return &sqs.ChangeMessageVisibilityOutput{}, nil
+	return &sqs.ChangeMessageVisibilityOutput{}
 }
 
 // SetDepth sets what SQS estimates for a queue, whatever the queue holds.
@@ -108,9 +96,8 @@ func (a *Account) SetDelayed(queue string, delayed int) {
 	a.depths[queue] = depth
 }
 
-// GetQueueAttributes answers with what SetDepth and SetDelayed set, for the attributes that are asked for.
-func (a *Account) GetQueueAttributes(_ context.Context, in *sqs.GetQueueAttributesInput,
-	_ ...func(*sqs.Options)) (*sqs.GetQueueAttributesOutput, error) {
+// queueAttributes answers with what SetDepth and SetDelayed set, for the attributes that are asked for.
+func (a *Account) queueAttributes(in *sqs.GetQueueAttributesInput) *sqs.GetQueueAttributesOutput {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	depth := a.depths[*in.QueueUrl]
@@ -123,5 +110,5 @@ func (a *Account) GetQueueAttributes(_ context.Context, in *sqs.GetQueueAttribut
 	for _, name := range in.AttributeNames {
 		out.Attributes[string(name)] = strconv.Itoa(counts[name])
 	}
-	return answer(a, "sqs:GetQueueAttributes", out)
+	return out
 }

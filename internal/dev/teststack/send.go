@@ -1,14 +1,8 @@
 package teststack
 
 import (
-	"context"
 	"slices"
 	"testing"
-
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/sfn"
-	"github.com/aws/aws-sdk-go-v2/service/sns"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/s3lambda/s3lambda/functions/event"
 )
@@ -63,27 +57,4 @@ func (a *Account) accept(to *string, body string) error {
 	defer a.lock.Unlock()
 	a.sent = append(a.sent, sent)
 	return nil
-}
-
-// Invoke records what is sent.
-func (a *Account) Invoke(_ context.Context, in *lambda.InvokeInput,
-	_ ...func(*lambda.Options)) (*lambda.InvokeOutput, error) {
-	return &lambda.InvokeOutput{}, a.accept(in.FunctionName, string(in.Payload))
-}
-
-// SendMessage records what is sent.
-func (a *Account) SendMessage(_ context.Context, in *sqs.SendMessageInput,
-	_ ...func(*sqs.Options)) (*sqs.SendMessageOutput, error) {
-	return &sqs.SendMessageOutput{}, a.accept(in.QueueUrl, *in.MessageBody)
-}
-
-// Publish records what is sent.
-func (a *Account) Publish(_ context.Context, in *sns.PublishInput, _ ...func(*sns.Options)) (*sns.PublishOutput, error) {
-	return &sns.PublishOutput{}, a.accept(in.TopicArn, *in.Message)
-}
-
-// StartExecution records what is sent.
-func (a *Account) StartExecution(_ context.Context, in *sfn.StartExecutionInput,
-	_ ...func(*sfn.Options)) (*sfn.StartExecutionOutput, error) {
-	return &sfn.StartExecutionOutput{}, a.accept(in.StateMachineArn, *in.Input)
 }

@@ -3,7 +3,6 @@
 package teststack
 
 import (
-	"context"
 	"embed"
 	"encoding/json"
 	"io/fs"
@@ -13,8 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	sfntypes "github.com/aws/aws-sdk-go-v2/service/sfn/types"
 	"go.yaml.in/yaml/v3"
@@ -87,19 +84,9 @@ func New(t testing.TB, template string) *Account {
 	}
 	err := a.load(template)
 	if err == nil {
-		a.Stack, err = deployed.Read(t.Context(), deployed.Clients{
-			Region:         "us-east-1",
-			CloudFormation: a,
-			CloudWatch:     a,
-			CloudWatchLogs: a,
-			DynamoDB:       &localledger.Table{},
-			EventBridge:    a,
-			Lambda:         a,
-			S3:             a,
-			SNS:            a,
-			SQS:            a,
-			StepFunctions:  a,
-		}, template)
+		clients := Answering(a.Answer)
+		clients.DynamoDB = &localledger.Table{}
+		a.Stack, err = deployed.Open(t.Context(), clients, template)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -123,18 +110,6 @@ func (a *Account) load(name string) error {
 	encoded, err := json.Marshal(template)
 	a.template = string(encoded)
 	return err
-}
-
-// GetTemplate answers with the template.
-func (a *Account) GetTemplate(context.Context, *cloudformation.GetTemplateInput,
-	...func(*cloudformation.Options)) (*cloudformation.GetTemplateOutput, error) {
-	return &cloudformation.GetTemplateOutput{TemplateBody: aws.String(a.template)}, nil
-}
-
-// ListStackResources answers with each resource's logical id as its physical one.
-func (a *Account) ListStackResources(context.Context, *cloudformation.ListStackResourcesInput,
-	...func(*cloudformation.Options)) (*cloudformation.ListStackResourcesOutput, error) {
-	return &cloudformation.ListStackResourcesOutput{StackResourceSummaries: a.ids}, nil
 }
 
 // Expect fails unless text has each phrase, whatever the spacing.

@@ -1,4 +1,3 @@
-// Package account has the calls to AWS that `check` and the commands on a deployed stack share.
 package account
 
 import (
@@ -17,13 +16,10 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
-
-	"github.com/s3lambda/s3lambda/constructs/settings"
-	"github.com/s3lambda/s3lambda/functions/foreign"
 )
 
 // Connect loads AWS's usual configuration, and checks that it has a region and credentials.
-func Connect(ctx context.Context, profile, region string) (aws.Config, error) {
+func Connect(ctx context.Context, profile, region string) (*Account, error) {
 	// The SDK keeps ten connections to a host, and a backfill makes more calls at once than that.
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = 64 })
 	cfg, err := config.LoadDefaultConfig(ctx,
@@ -34,29 +30,29 @@ func Connect(ctx context.Context, profile, region string) (aws.Config, error) {
 		config.WithLogger(logging.Nop{}),
 	)
 	if err != nil {
-		return cfg, fmt.Errorf("cannot load the AWS configuration (%w); check --profile and ~/.aws/config", err)
+		return nil, fmt.Errorf("cannot load the AWS configuration (%w); check --profile and ~/.aws/config", err)
 	}
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
 		missing := errors.New("no AWS credentials were found, or they have expired; sign in, or choose some with --profile")
-		return cfg, errors.Join(ctx.Err(), missing)
+		return nil, errors.Join(ctx.Err(), missing)
 	}
 	if cfg.Region == "" {
-		return cfg, errors.New("no AWS region is set; add --region, or set AWS_REGION")
+		return nil, errors.New("no AWS region is set; add --region, or set AWS_REGION")
 	}
-	return cfg, nil
+	return New(cfg), nil
 }
 
 // Caller has the account and the partition that the credentials are for.
-func Caller(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
-	identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+func (a *Account) Caller(ctx context.Context) (arn.ARN, error) {
+	identity, err := sts.NewFromConfig(a.Config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return arn.ARN{}, fmt.Errorf("cannot tell which account your credentials are for: %w", err)
 	}
 	return arn.Parse(aws.ToString(identity.Arn))
 }
 
-// NewS3 makes a client that also works with an emulator, which has no host name for each bucket.
-func NewS3(cfg aws.Config) *s3.Client {
+// newS3 makes a client that also works with an emulator, which has no host name for each bucket.
+func newS3(cfg aws.Config) *s3.Client {
 	return s3.NewFromConfig(cfg, func(o *s3.Options) {
 		o.UsePathStyle = o.BaseEndpoint != nil
 		o.DisableLogOutputChecksumValidationSkipped = true
@@ -84,13 +80,4 @@ func namePermission(
 			s3Permissions[middleware.GetOperationName(ctx)], err)
 	}
 	return out, metadata, err
-}
-
-// AddForeign notes the homes of a stack's foreign buckets.
-func AddForeign(buckets foreign.Buckets, manifest settings.Manifest) {
-	for _, pipeline := range manifest.Pipelines {
-		if input := pipeline.Foreign; input.Bucket != "" {
-			buckets[input.Bucket] = foreign.Home{Account: input.Account, Region: input.Region()}
-		}
-	}
 }

@@ -29,9 +29,9 @@ type Object struct {
 }
 
 // List yields the objects under a prefix in the order of their keys, in pages of up to pageSize. An error ends it.
-func List(ctx context.Context, client s3.ListObjectsV2APIClient, bucket, prefix string, pageSize int) iter.Seq2[[]Object, error] {
+func (a *Account) List(ctx context.Context, bucket, prefix string, pageSize int) iter.Seq2[[]Object, error] {
 	return func(yield func([]Object, error) bool) {
-		pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{
+		pages := s3.NewListObjectsV2Paginator(a.S3, &s3.ListObjectsV2Input{
 			Bucket:  &bucket,
 			Prefix:  &prefix,
 			MaxKeys: new(int32(pageSize)),
@@ -74,9 +74,9 @@ func nextPage(ctx context.Context, pages *s3.ListObjectsV2Paginator, bucket stri
 }
 
 // Find returns the object under a key, or nil. It asks by a listing, which needs no permission to read the object.
-func Find(ctx context.Context, client s3.ListObjectsV2APIClient, bucket, key string) (*Object, error) {
+func (a *Account) Find(ctx context.Context, bucket, key string) (*Object, error) {
 	// A key comes before every other that starts with it.
-	for page, err := range List(ctx, client, bucket, key, 1) {
+	for page, err := range a.List(ctx, bucket, key, 1) {
 		if err != nil || page[0].Key != key {
 			return nil, err
 		}
@@ -115,11 +115,11 @@ func newObject(bucket string, listed types.Object) Object {
 }
 
 // IsArchived asks S3 where the listing does not tell.
-func IsArchived(ctx context.Context, client s3.HeadObjectAPIClient, object Object) (bool, error) {
+func (a *Account) IsArchived(ctx context.Context, object Object) (bool, error) {
 	if !object.MayBeArchived {
 		return object.Archived, nil
 	}
-	head, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &object.Bucket, Key: &object.Key})
+	head, err := a.S3.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &object.Bucket, Key: &object.Key})
 	if _, deleted := errors.AsType[*types.NotFound](err); deleted {
 		return false, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 
 // Live compares templates with the real buckets.
 type Live struct {
-	Account
+	*account.Account
 	// Stack is the name under which the template is or will be deployed, if that is not its own.
 	Stack string
 	// Limit bounds each listing, in keys.
@@ -46,12 +45,12 @@ func (r *Report) tryLive(ctx context.Context, s *stack, live Live) error {
 	if len(buckets) == 0 {
 		return nil
 	}
-	deployed, stackErr := live.stack(cmp.Or(live.Stack, s.Stack)).Resources(ctx)
+	deployed, stackErr := live.ListResources(ctx, cmp.Or(live.Stack, s.Stack))
 	if stackErr != nil && !errors.Is(stackErr, account.ErrNoStack) {
 		return stackErr
 	}
 
-	maps.Copy(live.foreignBuckets, s.foreignBuckets)
+	live.AddForeign(s.manifest)
 	realNames := map[string]string{}
 	awaitsDeploy := false
 	for _, bucket := range sortedSet(buckets) {
@@ -71,7 +70,7 @@ func (r *Report) tryLive(ctx context.Context, s *stack, live Live) error {
 			realNames[bucket] = bucket
 		}
 		// Only its owner may read a bucket's notifications.
-		if _, isForeign := s.foreignBuckets[bucket]; isForeign {
+		if _, isForeign := live.Foreign[bucket]; isForeign {
 			continue
 		}
 		if err := r.compareNotifications(ctx, s, live, deployed, realNames[bucket], triggers[bucket]); err != nil {
@@ -105,7 +104,7 @@ func (m *KeyMatch) tryBucket(ctx context.Context, live Live, bucket string) erro
 		m.Partial = m.Partial || partial
 	}
 	// Another account lets only the prefixes be listed.
-	if m.Matched > 0 || prefixes[0] == "" || live.foreignBuckets[bucket].Account != "" {
+	if m.Matched > 0 || prefixes[0] == "" || live.Foreign[bucket].Account != "" {
 		return nil
 	}
 	// No key out there can match, so it does not matter if this listing is cut short.
@@ -133,7 +132,7 @@ func (m *KeyMatch) prefixesToList() []string {
 func (l Live) list(ctx context.Context, bucket, prefix string, visit func(key string)) (partial bool, err error) {
 	const maxPageKeys = 1000
 	count := 0
-	for page, err := range account.List(ctx, l.S3, bucket, prefix, min(l.Limit+1, maxPageKeys)) {
+	for page, err := range l.List(ctx, bucket, prefix, min(l.Limit+1, maxPageKeys)) {
 		if err != nil {
 			return false, err
 		}

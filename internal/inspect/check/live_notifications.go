@@ -4,32 +4,19 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/wiring"
 )
 
-// liveNotification is one that a real bucket has.
-type liveNotification struct {
-	wiring.Trigger
-	destinationARN string
-}
-
 // compareNotifications compares the template's triggers on one bucket with what the bucket has now.
 func (r *Report) compareNotifications(
 	ctx context.Context, s *stack, live Live, deployed account.Resources, bucket string, triggers []wiring.Trigger,
 ) error {
-	input := &s3.GetBucketNotificationConfigurationInput{Bucket: &bucket}
-	configuration, err := live.S3.GetBucketNotificationConfiguration(ctx, input)
+	present, toEventBridge, err := live.Notifications(ctx, bucket)
 	if err != nil {
 		return err
 	}
-	present := liveNotifications(configuration)
 
 	// A notification is the stack's own if it leads to one of the stack's destinations. Its id proves
 	// nothing, as the CDK's custom resource erases those of other stacks.
@@ -37,8 +24,8 @@ func (r *Report) compareNotifications(
 	for _, trigger := range triggers {
 		isNamed[destinationID(trigger.Destination.Text())] = true
 	}
-	others := slices.DeleteFunc(slices.Clone(present), func(n liveNotification) bool {
-		id := destinationID(n.destinationARN)
+	others := slices.DeleteFunc(slices.Clone(present), func(n account.Notification) bool {
+		id := destinationID(n.DestinationARN)
 		return isDeployed(deployed, id) || isNamed[id]
 	})
 
@@ -54,7 +41,7 @@ func (r *Report) compareNotifications(
 			r.settle(s.Stack, eventBridgeOff, trigger.Owner)
 			_, isSetByTemplate := sending[trigger.Bucket]
 			// The next deploy decides for a bucket whose notifications the template sets.
-			if configuration.EventBridgeConfiguration == nil && (s.IsDeployed() || !isSetByTemplate) {
+			if !toEventBridge && (s.IsDeployed() || !isSetByTemplate) {
 				s.reportEventBridgeOff(trigger)
 			}
 		}
@@ -63,7 +50,7 @@ func (r *Report) compareNotifications(
 }
 
 // checkNeighbours finds an overlap with the notifications that others have put on the bucket.
-func (s *stack) checkNeighbours(trigger wiring.Trigger, bucket string, others []liveNotification) {
+func (s *stack) checkNeighbours(trigger wiring.Trigger, bucket string, others []account.Notification) {
 	remedy := "narrow one of the filters, or take the events from EventBridge, where rules may overlap"
 	if pipeline := s.pipelineOf[trigger.Destination.Target()]; pipeline != "" {
 		remedy += ": s3lambda update --pipeline " + pipeline + " --via eventbridge"
@@ -76,7 +63,7 @@ func (s *stack) checkNeighbours(trigger wiring.Trigger, bucket string, others []
 				rule: overlappingFilters,
 				at:   trigger.Owner,
 				effect: fmt.Sprintf("%s already sends %q to %s, which overlaps %q, so S3 refuses the deploy",
-					bucket, other.Filters[0], other.destinationARN, trigger.Filters[0]),
+					bucket, other.Filters[0], other.DestinationARN, trigger.Filters[0]),
 				remedy: remedy,
 			})
 		}
@@ -84,7 +71,7 @@ func (s *stack) checkNeighbours(trigger wiring.Trigger, bucket string, others []
 }
 
 // checkStillThere finds a deployed notification that something has since removed from the bucket.
-func (s *stack) checkStillThere(trigger wiring.Trigger, bucket string, deployed account.Resources, present []liveNotification) {
+func (s *stack) checkStillThere(trigger wiring.Trigger, bucket string, deployed account.Resources, present []account.Notification) {
 	if !trigger.Filters[0].IsLiteral() || !trigger.Destination.Known() {
 		return
 	}
@@ -92,8 +79,8 @@ func (s *stack) checkStillThere(trigger wiring.Trigger, bucket string, deployed 
 	if own := trigger.Destination.Target(); own != nil {
 		wanted = deployedDestinationID(own.Type, deployed.PhysicalID(own.ID))
 	}
-	isThere := slices.ContainsFunc(present, func(n liveNotification) bool {
-		return destinationID(n.destinationARN) == wanted && overlap(trigger, n.Trigger)
+	isThere := slices.ContainsFunc(present, func(n account.Notification) bool {
+		return destinationID(n.DestinationARN) == wanted && overlap(trigger, n.Trigger)
 	})
 	if !isThere {
 		s.report(Error, problem{
@@ -104,36 +91,4 @@ func (s *stack) checkStillThere(trigger wiring.Trigger, bucket string, deployed 
 			remedy: "find what replaced the bucket's notifications, and put this one back",
 		})
 	}
-}
-
-func liveNotifications(configuration *s3.GetBucketNotificationConfigurationOutput) []liveNotification {
-	var all []liveNotification
-	for _, c := range configuration.LambdaFunctionConfigurations {
-		all = append(all, newLiveNotification(c.LambdaFunctionArn, c.Events, c.Filter))
-	}
-	for _, c := range configuration.QueueConfigurations {
-		all = append(all, newLiveNotification(c.QueueArn, c.Events, c.Filter))
-	}
-	for _, c := range configuration.TopicConfigurations {
-		all = append(all, newLiveNotification(c.TopicArn, c.Events, c.Filter))
-	}
-	return all
-}
-
-func newLiveNotification(
-	destination *string, events []types.Event, filter *types.NotificationConfigurationFilter,
-) liveNotification {
-	// S3 gives the names back as "Prefix" and "Suffix".
-	rules := map[string]string{}
-	if filter != nil && filter.Key != nil {
-		for _, rule := range filter.Key.FilterRules {
-			rules[strings.ToLower(string(rule.Name))] = aws.ToString(rule.Value)
-		}
-	}
-	notification := liveNotification{destinationARN: aws.ToString(destination)}
-	notification.Filters = []wiring.Filter{wiring.NotificationFilter(rules["prefix"], rules["suffix"])}
-	for _, event := range events {
-		notification.Events = append(notification.Events, string(event))
-	}
-	return notification
 }

@@ -13,6 +13,8 @@ import (
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 
+	"github.com/s3lambda/s3lambda/internal/dev/teststack"
+	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 	"github.com/s3lambda/s3lambda/internal/inspect/check"
 )
@@ -35,18 +37,14 @@ const stackID = "arn:aws:cloudformation:us-east-1:123456789012:stack/Test/1"
 
 var errNoStack = &smithy.GenericAPIError{Code: "ValidationError", Message: "Stack with id Test does not exist"}
 
-func (f *fakeAccount) GetTemplate(
-	_ context.Context, input *cloudformation.GetTemplateInput, _ ...func(*cloudformation.Options),
-) (*cloudformation.GetTemplateOutput, error) {
+func (f *fakeAccount) getTemplate(input *cloudformation.GetTemplateInput) (*cloudformation.GetTemplateOutput, error) {
 	if input.TemplateStage != cfntypes.TemplateStageProcessed {
 		return nil, errors.New("this is not the processed template")
 	}
 	return &cloudformation.GetTemplateOutput{TemplateBody: &f.processed}, nil
 }
 
-func (f *fakeAccount) DescribeStacks(
-	_ context.Context, input *cloudformation.DescribeStacksInput, _ ...func(*cloudformation.Options),
-) (*cloudformation.DescribeStacksOutput, error) {
+func (f *fakeAccount) describeStacks(input *cloudformation.DescribeStacksInput) (*cloudformation.DescribeStacksOutput, error) {
 	if f.resources == nil {
 		return nil, errNoStack
 	}
@@ -57,9 +55,7 @@ func (f *fakeAccount) DescribeStacks(
 	return &cloudformation.DescribeStacksOutput{Stacks: []cfntypes.Stack{stack}}, nil
 }
 
-func (f *fakeAccount) ListStackResources(
-	context.Context, *cloudformation.ListStackResourcesInput, ...func(*cloudformation.Options),
-) (*cloudformation.ListStackResourcesOutput, error) {
+func (f *fakeAccount) listResources() (*cloudformation.ListStackResourcesOutput, error) {
 	if f.resources == nil {
 		return nil, errNoStack
 	}
@@ -75,10 +71,8 @@ func (f *fakeAccount) ListStackResources(
 	return output, nil
 }
 
-// ListObjectsV2 gives one key on each page.
-func (f *fakeAccount) ListObjectsV2(
-	_ context.Context, input *s3.ListObjectsV2Input, _ ...func(*s3.Options),
-) (*s3.ListObjectsV2Output, error) {
+// listObjects gives one key on each page.
+func (f *fakeAccount) listObjects(input *s3.ListObjectsV2Input) (*s3.ListObjectsV2Output, error) {
 	if input.ContinuationToken != nil && f.pageError != nil {
 		return nil, f.pageError
 	}
@@ -96,12 +90,6 @@ func (f *fakeAccount) ListObjectsV2(
 		}
 	}
 	return output, nil
-}
-
-func (f *fakeAccount) GetBucketNotificationConfiguration(
-	_ context.Context, input *s3.GetBucketNotificationConfigurationInput, _ ...func(*s3.Options),
-) (*s3.GetBucketNotificationConfigurationOutput, error) {
-	return &s3.GetBucketNotificationConfigurationOutput{LambdaFunctionConfigurations: f.notifications[*input.Bucket]}, nil
 }
 
 func notification(id, function string) []s3types.LambdaFunctionConfiguration {
@@ -129,8 +117,23 @@ func deployedPipelines() *fakeAccount {
 	}
 }
 
-func (f *fakeAccount) account() check.Account {
-	return check.Account{S3: f, CloudFormation: f, Region: "us-east-1"}
+func (f *fakeAccount) account() *account.Account {
+	return teststack.Answering(func(_ context.Context, request any) (any, error) {
+		switch in := request.(type) {
+		case *cloudformation.GetTemplateInput:
+			return f.getTemplate(in)
+		case *cloudformation.DescribeStacksInput:
+			return f.describeStacks(in)
+		case *cloudformation.ListStackResourcesInput:
+			return f.listResources()
+		case *s3.ListObjectsV2Input:
+			return f.listObjects(in)
+		case *s3.GetBucketNotificationConfigurationInput:
+			return &s3.GetBucketNotificationConfigurationOutput{LambdaFunctionConfigurations: f.notifications[*in.Bucket]}, nil
+		default:
+			return nil, errors.ErrUnsupported
+		}
+	})
 }
 
 func (f *fakeAccount) tryLive(t *testing.T, templates []*cfn.Template, limit int) (*check.Report, error) {
@@ -139,7 +142,7 @@ func (f *fakeAccount) tryLive(t *testing.T, templates []*cfn.Template, limit int
 }
 
 func (f *fakeAccount) template(t *testing.T) []*cfn.Template {
-	template, err := f.account().Template(t.Context(), "Test", nil)
+	template, err := check.DeployedTemplate(t.Context(), f.account(), "Test", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

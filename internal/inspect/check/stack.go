@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/contract"
-	"github.com/s3lambda/s3lambda/functions/foreign"
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 	"github.com/s3lambda/s3lambda/internal/inspect/policy"
 	"github.com/s3lambda/s3lambda/internal/inspect/wiring"
@@ -26,8 +25,8 @@ type stack struct {
 	// pipelineOf has the name of the pipeline of each resource that a generated stack's manifest names.
 	pipelineOf map[*cfn.Resource]string
 	// filterOf has each such pipeline's whole filter, of which its function applies what its triggers cannot.
-	filterOf       map[string]contract.Filter
-	foreignBuckets foreign.Buckets
+	filterOf map[string]contract.Filter
+	manifest settings.Manifest
 	// triggers and hops are those to check.
 	triggers []wiring.Trigger
 	hops     []*wiring.Hop
@@ -75,8 +74,7 @@ func (s *stack) readManifest() error {
 	manifest, err := wiring.Manifest(s.Template)
 	s.pipelineOf = map[*cfn.Resource]string{}
 	s.filterOf = map[string]contract.Filter{}
-	s.foreignBuckets = foreign.Buckets{}
-	account.AddForeign(s.foreignBuckets, manifest)
+	s.manifest = manifest
 	loadJobs := map[string]string{}
 	for _, pipeline := range manifest.Pipelines {
 		s.filterOf[pipeline.Name] = pipeline.Filter

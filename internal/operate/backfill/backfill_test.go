@@ -282,7 +282,7 @@ func TestARefusedSendStopsItAndIsNotCounted(t *testing.T) {
 		fill(t, a)
 		a.OnSend = func(teststack.Sent) error { return errors.New("AccessDenied") }
 		report, err := open(t, a).Send(t.Context(), backfill.Options{})
-		if !strings.Contains(fmt.Sprint(err), "s3://Input/in/crashed: AccessDenied") || report.Sent != 0 {
+		if !strings.Contains(fmt.Sprint(err), "s3://Input/in/crashed: operation error Lambda: Invoke, AccessDenied") || report.Sent != 0 {
 			t.Errorf("got %v, with %d sent", err, report.Sent)
 		}
 	})

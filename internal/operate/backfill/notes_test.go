@@ -32,9 +32,9 @@ func TestAnEventThatFailedWithNoRecordCountsAsFailed(t *testing.T) {
 			t.Error("the message is hidden or gone")
 		}
 
-		a.Deny("sqs:ReceiveMessage")
+		a.Deny("ReceiveMessage")
 		teststack.Expect(t, auditText(t, a, backfill.Options{}), "main 0 0 0 2 0 2",
-			"main: some that count as never seen may have failed", "sqs:ReceiveMessage")
+			"main: some that count as never seen may have failed", "ReceiveMessage")
 	})
 }
 

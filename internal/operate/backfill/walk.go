@@ -77,7 +77,7 @@ func (w *walk) walkPrefix(ctx context.Context, prefix string) error {
 	listed := false
 	group.Go(func() error {
 		defer close(pages)
-		for page, err := range account.List(ctx, w.stack.S3, w.consumers[0].InputBucket, prefix, pageSize) {
+		for page, err := range w.stack.List(ctx, w.consumers[0].InputBucket, prefix, pageSize) {
 			if err != nil {
 				return err
 			}
@@ -201,7 +201,7 @@ func (w *walk) markArchived(ctx context.Context, entries []entry) error {
 		}
 		asked = e.object
 		group.Go(func() (err error) {
-			e.object.Archived, err = account.IsArchived(ctx, w.stack.S3, *e.object)
+			e.object.Archived, err = w.stack.IsArchived(ctx, *e.object)
 			return err
 		})
 	}

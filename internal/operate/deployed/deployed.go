@@ -18,7 +18,7 @@ import (
 // Stack is a deployed stack.
 type Stack struct {
 	*cfn.Template
-	Clients
+	*account.Account
 
 	// Pipelines are those to work with: all of them, or the one that Choose picked.
 	Pipelines []*Pipeline
@@ -36,20 +36,13 @@ type Stack struct {
 	logCalls  *rate.Limiter
 }
 
-// Open reads a stack with the real clients.
-func Open(ctx context.Context, cfg aws.Config, name string) (*Stack, error) {
-	return Read(ctx, NewClients(cfg), name)
-}
-
-// Read reads a stack's template, what each resource came to be called, and its pipelines.
-func Read(ctx context.Context, clients Clients, name string) (*Stack, error) {
-	source := account.Stack{Client: clients.CloudFormation, Name: name, Region: clients.Region}
-	stack := &Stack{Clients: clients, logCalls: rate.NewLimiter(logCallsPerSecond, 1)}
-	var err error
-	if stack.Template, err = source.Template(ctx, nil); err != nil {
+// Open reads a stack's template, what each resource came to be called, and its pipelines.
+func Open(ctx context.Context, in *account.Account, name string) (_ *Stack, err error) {
+	stack := &Stack{Account: in, logCalls: rate.NewLimiter(logCallsPerSecond, 1)}
+	if stack.Template, err = in.ReadTemplate(ctx, name, nil); err != nil {
 		return nil, err
 	}
-	if stack.resources, err = source.Resources(ctx); err != nil {
+	if stack.resources, err = in.ListResources(ctx, name); err != nil {
 		return nil, err
 	}
 	for _, resource := range stack.resources {

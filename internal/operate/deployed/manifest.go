@@ -8,7 +8,6 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/contract"
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 	"github.com/s3lambda/s3lambda/internal/inspect/wiring"
 )
@@ -22,7 +21,7 @@ func (s *Stack) findPipelines() error {
 	if len(manifest.Pipelines) == 0 {
 		return errors.New("it describes no pipeline; run `s3lambda update` in its project, and deploy it")
 	}
-	account.AddForeign(s.foreignBuckets, manifest)
+	s.AddForeign(manifest)
 	s.LedgerTable = s.resources.PhysicalID(manifest.Ledger)
 	for _, described := range manifest.Pipelines {
 		pipeline, err := s.describedPipeline(described)

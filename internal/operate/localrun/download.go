@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3lambda/s3lambda/functions/event"
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/locals3"
 )
 
@@ -34,8 +33,7 @@ func (h Headers) asHTTP() http.Header {
 }
 
 // download gives each input that has no file a copy, in dir, of the deployed object with its headers.
-func (d *Deployed) download(ctx context.Context, dir string, inputs []*input) error {
-	client := account.NewS3(d.AWS)
+func download(ctx context.Context, client *s3.Client, dir string, inputs []*input) error {
 	downloaded := map[content]*input{}
 	for _, in := range inputs {
 		if in.file != "" || !in.needsFile() {

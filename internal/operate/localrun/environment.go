@@ -14,15 +14,19 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/contract"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/loopback"
 )
 
-// Deployed is a deployed stack, whose resources the user's code may use.
-type Deployed struct {
-	// AWS has the user's credentials, and the stack's region.
-	AWS aws.Config
-	// Variables returns those of a deployed function.
-	Variables func(context.Context, settings.Function) (map[string]string, error)
+// deployedVariables are those of the function that runs the same code in the stack.
+func deployedVariables(ctx context.Context, stack *deployed.Stack, local settings.Function) (map[string]string, error) {
+	for _, function := range stack.Functions() {
+		inPipeline := function.Pipeline.Name == local.Pipeline.Name
+		if inPipeline && function.Consumer == local.Consumer && function.Step == local.Step {
+			return stack.Variables(ctx, function)
+		}
+	}
+	return nil, fmt.Errorf("--stack: %s has no function for %s; deploy it first", stack.Stack, local.Name())
 }
 
 // environment holds variables by name.
@@ -53,7 +57,7 @@ func (r *runner) environmentOf(ctx context.Context, function settings.Function) 
 	}
 	added, unresolved := addedVariables(r.project.Dir, r.config, function)
 	if r.options.Deployed != nil {
-		added, err = r.options.Deployed.Variables(ctx, function)
+		added, err = deployedVariables(ctx, r.options.Deployed, function)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +108,7 @@ func (r *runner) noteUnresolved(function settings.Function, names []string, env 
 // awsEnvironment is this process's environment, with AWS's variables set for the clients that the user's code makes.
 func (r *runner) awsEnvironment(ctx context.Context) (environment, error) {
 	if r.options.Deployed != nil {
-		return accountEnvironment(ctx, r.options.Deployed.AWS)
+		return accountEnvironment(ctx, r.options.Deployed.Config)
 	}
 	env := parseEnvironment(loopback.Environ(cmp.Or(r.options.Endpoint, r.services.URL)))
 	if region := cmp.Or(r.options.Region, r.config.Region); region != "" {

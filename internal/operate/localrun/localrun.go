@@ -13,6 +13,7 @@ import (
 	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
 )
@@ -43,7 +44,7 @@ type Options struct {
 	// Region replaces the stage's region for those clients.
 	Region string
 	// Deployed, if it is set, lets those clients use the deployed stack.
-	Deployed *Deployed
+	Deployed *deployed.Stack
 
 	// Logs gets the functions' output as it comes.
 	Logs io.Writer
@@ -80,7 +81,7 @@ func Run(ctx context.Context, p project.Project, config settings.Config, options
 	}
 
 	if options.Deployed != nil {
-		if err := options.Deployed.download(ctx, workDir, inputsOf(jobs)); err != nil {
+		if err := download(ctx, options.Deployed.S3, workDir, inputsOf(jobs)); err != nil {
 			return nil, err
 		}
 	}

@@ -170,7 +170,7 @@ func TestAfterAnInterruptAndAKillNothingIsLostOrRepeated(t *testing.T) {
 
 		// A run that is killed leaves its batch hidden.
 		input := &sqs.ReceiveMessageInput{QueueUrl: new("Failures"), MaxNumberOfMessages: 10, VisibilityTimeout: 15}
-		if _, err := a.ReceiveMessage(t.Context(), input); err != nil {
+		if _, err := a.Stack.SQS.ReceiveMessage(t.Context(), input); err != nil {
 			t.Fatal(err)
 		}
 		a.SetDepth("Failures", 66, 10)

@@ -88,7 +88,7 @@ func TestAFunctionThatTheUserAddedHasRealCountsOrDashes(t *testing.T) {
 		a.Metrics["TheirFunction Invocations"] = 12
 		a.Metrics["TheirFunction Errors"] = 3
 		teststack.Expect(t, screen(t, a, 90*24*time.Hour), "TheirFunction invocations - - 9 3 -")
-		a.Metrics = nil
+		a.Deny("GetMetricStatistics")
 		teststack.Expect(t, screen(t, a, time.Hour), "TheirFunction invocations - - - - -", "AccessDenied")
 	})
 }

@@ -62,7 +62,7 @@ func TestDelayedMessagesCountAsQueued(t *testing.T) {
 
 func TestWaitGivesNoStaleReportOnceItCannotRead(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-		time.AfterFunc(30*time.Second, func() { a.Deny("sqs:GetQueueAttributes") })
+		time.AfterFunc(30*time.Second, func() { a.Deny("GetQueueAttributes") })
 		report, err := status.NewReader(a.Stack, ago(time.Hour)).Wait(t.Context(), time.Minute, time.Hour)
 		if report != nil || err == nil {
 			t.Errorf("got %v and %v", report, err)

@@ -18,7 +18,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/locals3"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
@@ -45,7 +44,7 @@ func (t *trial) download(ctx context.Context) error {
 }
 
 func (t *trial) get(ctx context.Context, bucket, key string) error {
-	stored, err := t.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &bucket, Key: &key})
+	stored, err := t.stack.S3.GetObject(ctx, &s3.GetObjectInput{Bucket: &bucket, Key: &key})
 	if err != nil {
 		return err
 	}
@@ -75,22 +74,18 @@ func (t *trial) read(ctx context.Context) error {
 	if t.pipeline.Pattern == settings.ObjectLambda {
 		output, read = "AccessPointAlias", t.get
 	}
-	address, err := t.output(ctx, (&settings.Pipeline{Name: t.pipeline.Name}).OutputName(output))
+	output = (&settings.Pipeline{Name: t.pipeline.Name}).OutputName(output)
+	values, err := t.stack.ReadValues(ctx, t.stack.Stack)
 	if err != nil {
 		return err
 	}
-	if err = read(ctx, address, t.Key); err != nil {
+	if values.Outputs[output] == "" {
+		return fmt.Errorf("%s has no output %s; call AddOutputs in its code, and deploy", t.stack.Stack, output)
+	}
+	if err = read(ctx, values.Outputs[output], t.Key); err != nil {
 		err = fmt.Errorf("the read failed: %w", err)
 	}
 	return cmp.Or(err, t.tell(ctx))
-}
-
-func (t *trial) output(ctx context.Context, name string) (string, error) {
-	outputs, err := account.Outputs(ctx, t.stack.Config, t.stack.Stack)
-	if err == nil && outputs[name] == "" {
-		err = fmt.Errorf("%s has no output %s; call AddOutputs in its code, and deploy", t.stack.Stack, name)
-	}
-	return outputs[name], err
 }
 
 func (t *trial) readURL(ctx context.Context, address, key string) error {

@@ -22,7 +22,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/s3lambda/s3lambda/functions/event"
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
@@ -57,7 +56,6 @@ type Report struct {
 type trial struct {
 	Options
 	stack     *deployed.Stack
-	s3        *s3.Client
 	pipeline  *deployed.Pipeline
 	consumers []*deployed.Consumer
 	report    *Report
@@ -69,7 +67,7 @@ type trial struct {
 
 // Run returns a report, even with an error, if the file was uploaded.
 func Run(ctx context.Context, stack *deployed.Stack, options Options) (_ *Report, err error) {
-	t := &trial{Options: options, stack: stack, s3: account.NewS3(stack.Config)}
+	t := &trial{Options: options, stack: stack}
 	if err := t.choose(); err != nil {
 		return nil, InputError{err}
 	}
@@ -145,7 +143,7 @@ func (t *trial) upload(ctx context.Context) error {
 	address := "s3://" + t.report.Bucket + "/" + t.Key
 	t.Progress("Uploading " + address)
 	started := time.Now()
-	stored, err := t.s3.PutObject(ctx, &s3.PutObjectInput{
+	stored, err := t.stack.S3.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &t.report.Bucket, Key: &t.Key, Body: file, IfNoneMatch: aws.String("*"),
 		ContentType: aws.String(cmp.Or(mime.TypeByExtension(filepath.Ext(t.File)), "application/octet-stream")),
 	})

@@ -81,19 +81,19 @@ func TestALongFailureQueueIsSearchedInPartAndLeftVisible(t *testing.T) {
 
 func TestWithoutTheOptionalActionsItSaysWhatItCouldNotCheck(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-		a.Deny("sqs:GetQueueAttributes", "sqs:ReceiveMessage", "lambda:GetFunctionConcurrency",
-			"lambda:GetEventSourceMapping", "s3:GetBucketNotification", "events:DescribeRule")
+		a.Deny("GetQueueAttributes", "ReceiveMessage", "GetFunctionConcurrency",
+			"GetEventSourceMapping", "GetBucketNotificationConfiguration", "DescribeRule")
 		a.Put("orders/a.csv", time.Minute)
 		a.Put("videos/a", time.Minute)
 		teststack.Expect(t, text(t, a, "orders/a.csv"), "orders: never seen", "OrdersFailures could not be read",
-			"sqs:GetQueueAttributes", "lambda:GetEventSourceMapping", "lambda:GetFunctionConcurrency")
-		teststack.Expect(t, text(t, a, "videos/a"), "s3:GetBucketNotification", "events:DescribeRule")
+			"GetQueueAttributes", "GetEventSourceMapping", "GetFunctionConcurrency")
+		teststack.Expect(t, text(t, a, "videos/a"), "GetBucketNotificationConfiguration", "DescribeRule")
 	})
 }
 
 func TestMessagesAreNotHiddenByOneWhoCannotShowThemAgain(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-		a.Deny("sqs:ChangeMessageVisibility")
+		a.Deny("ChangeMessageVisibility")
 		a.Enqueue("Failures", time.Now(), event.Notification(a.Put("in/a", time.Hour).Upload))
 		expectStart(t, text(t, a, "in/a"), "main: failed")
 		time.Sleep(15 * time.Second)

@@ -32,7 +32,7 @@ func stackAdvice(when string, args ...string) Advice {
 
 // accountAdvice is a command that needs only the stack's account and region.
 func (e *explainer) accountAdvice(when string, words ...string) Advice {
-	return Advice{When: when, usesProfile: true}.with(slices.Concat(words, []string{"--region", e.stack.Region}))
+	return Advice{When: when, usesProfile: true}.with(slices.Concat(words, []string{"--region", e.stack.Config.Region}))
 }
 
 // AddFlags takes the flags that chose the stack, each followed by its value, and has each command reach that stack.

@@ -33,7 +33,7 @@ func TestResultsAreNamedWhereTheyReallyAre(t *testing.T) {
 }
 
 func TestAResultOfADeletedVersionIsNotTakenForThePresentOnes(t *testing.T) {
-	for _, denied := range []string{"nothing", "s3:GetObject"} {
+	for _, denied := range []string{"nothing", "HeadObject"} {
 		teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 			present := a.Put("in/a", day)
 			present.Version = "A"
@@ -54,7 +54,7 @@ func TestAResultOfADeletedVersionIsNotTakenForThePresentOnes(t *testing.T) {
 }
 
 func TestTheStateIsThatOfThePresentVersionAmongThoseWithTheSameBytes(t *testing.T) {
-	for state, denied := range map[ledger.State]string{ledger.Failed: "nothing", ledger.Superseded: "s3:GetObject"} {
+	for state, denied := range map[ledger.State]string{ledger.Failed: "nothing", ledger.Superseded: "HeadObject"} {
 		teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 			present := a.Put("in/a", day)
 			present.Version = "older"

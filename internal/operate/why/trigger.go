@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 	"github.com/s3lambda/s3lambda/internal/inspect/wiring"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
@@ -62,35 +61,23 @@ func (e *explainer) rulesForKey(triggers []*wiring.Trigger) []*cfn.Resource {
 }
 
 func (e *explainer) checkBucket(ctx context.Context, report *PipelineReport, entry *cfn.Resource, isNotified bool) error {
-	input := &s3.GetBucketNotificationConfigurationInput{Bucket: &report.Bucket}
-	live, err := e.stack.S3.GetBucketNotificationConfiguration(ctx, input)
+	present, toEventBridge, err := e.stack.Notifications(ctx, report.Bucket)
 	if err != nil {
 		return err
 	}
+	// The id is a function's name, a queue's URL or a topic's ARN.
+	id := *e.stack.ID(entry)
+	name := id[strings.LastIndexAny(id, ":/")+1:]
+	leadsToEntry := func(n account.Notification) bool { return strings.HasSuffix(n.DestinationARN, ":"+name) }
+
 	remedy := e.accountAdvice("To see how to restore it", "s3lambda", "check", "--stack", e.stack.Stack, "--live")
 	switch {
-	case isNotified && !notifies(live, *e.stack.ID(entry)):
+	case isNotified && !slices.ContainsFunc(present, leadsToEntry):
 		report.addBlock("The bucket has no notification that leads to "+entry.Path+".", remedy)
-	case !isNotified && live.EventBridgeConfiguration == nil:
+	case !isNotified && !toEventBridge:
 		report.addBlock("The bucket does not send its events to EventBridge.", remedy)
 	}
 	return nil
-}
-
-// notifies takes a function's name, a queue's URL or a topic's ARN.
-func notifies(live *s3.GetBucketNotificationConfigurationOutput, id string) bool {
-	var arns []*string
-	for _, notification := range live.LambdaFunctionConfigurations {
-		arns = append(arns, notification.LambdaFunctionArn)
-	}
-	for _, notification := range live.QueueConfigurations {
-		arns = append(arns, notification.QueueArn)
-	}
-	for _, notification := range live.TopicConfigurations {
-		arns = append(arns, notification.TopicArn)
-	}
-	name := id[strings.LastIndexAny(id, ":/")+1:]
-	return slices.ContainsFunc(arns, func(arn *string) bool { return strings.HasSuffix(aws.ToString(arn), ":"+name) })
 }
 
 func (e *explainer) checkRule(ctx context.Context, report *PipelineReport, rule *cfn.Resource) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 )
 
@@ -62,7 +61,7 @@ func (e *explainer) object(ctx context.Context, bucket string) (*Object, error) 
 	if object, asked := e.objects[bucket]; asked {
 		return object, nil
 	}
-	listed, err := account.Find(ctx, e.stack.S3, bucket, e.key)
+	listed, err := e.stack.Find(ctx, bucket, e.key)
 	e.objects[bucket] = nil
 	if listed != nil {
 		e.objects[bucket] = &Object{Size: listed.Size, ETag: listed.ETag, LastModified: listed.Time, Archived: listed.Archived}
