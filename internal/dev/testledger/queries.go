@@ -45,28 +45,15 @@ func pages(p partition) {
 }
 
 func largePages(p partition) {
-	var keys []item
+	var items []item
 	for i := range 6 {
-		stored := p.store(strconv.Itoa(i), item{"results": text(filler(300 << 10))})
-		keys = append(keys, item{"sk": stored["sk"]})
+		items = append(items, p.store(strconv.Itoa(i), item{"results": text(filler(300 << 10))}))
 	}
 	request := p.query("")
 	request.Limit = aws.Int32(100)
-	request.ProjectionExpression = aws.String("sk")
 
-	p.expect("the first page is short", len(p.page(request).Items) < len(keys), true)
-	p.expectItems(request, keys...)
-}
-
-func projection(p partition) {
-	p.store("a", item{"state": text("done"), "revision": text("A"), "details": text("long")})
-	p.store("b", item{"state": text("failed")})
-	request := p.query("")
-	request.Limit = aws.Int32(1) // The pages must go on although the projection leaves the key out.
-	request.ProjectionExpression = aws.String("#s, revision")
-	request.ExpressionAttributeNames = map[string]string{"#s": "state"}
-
-	p.expectItems(request, item{"state": text("done"), "revision": text("A")}, item{"state": text("failed")})
+	p.expect("the first page is short", len(p.page(request).Items) < len(items), true)
+	p.expectItems(request, items...)
 }
 
 func invalidQueries(p partition) {
@@ -78,10 +65,6 @@ func invalidQueries(p partition) {
 		"empty prefix":        func(r request) { r.ExpressionAttributeValues[":prefix"] = text("") },
 		"missing value":       func(r request) { delete(r.ExpressionAttributeValues, ":prefix") },
 		"unused value":        func(r request) { r.ExpressionAttributeValues[":other"] = text("a") },
-		"missing name":        func(r request) { r.ProjectionExpression = aws.String("#summary") },
-		"unused name":         func(r request) { r.ExpressionAttributeNames = map[string]string{"#summary": "summary"} },
-		"reserved word":       func(r request) { r.ProjectionExpression = aws.String("sk, state") },
-		"a name twice":        func(r request) { r.ProjectionExpression = aws.String("sk, sk") },
 		"limit of zero":       func(r request) { r.Limit = aws.Int32(0) },
 		"start at half a key": func(r request) { r.ExclusiveStartKey = item{"sk": text("k")} },
 		"start in another partition": func(r request) {

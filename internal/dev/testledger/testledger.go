@@ -30,7 +30,6 @@ func Exercise(t *testing.T, client ledger.Client, table string) {
 	suite.run("a query is in byte order within its partition and prefix", queryOrder)
 	suite.run("pages", pages)
 	suite.run("a page ends after a megabyte", largePages)
-	suite.run("projection", projection)
 	suite.run("size limits", sizeLimits)
 	suite.run("invalid puts", invalidPuts)
 	suite.run("invalid queries", invalidQueries)

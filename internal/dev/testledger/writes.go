@@ -37,7 +37,6 @@ func conditions(p partition) {
 		{"less by value and not by digits", held, "heldUntil < :a", item{":a": number(10)}, true},
 		{"less than itself", held, "heldUntil < :a", item{":a": number(9)}, false},
 		{"less than a smaller number", held, "heldUntil < :a", item{":a": number(8)}, false},
-		{"less as a string", held, "holder < :a", item{":a": text("B")}, true},
 		{"less with no item", nil, "heldUntil < :a", item{":a": number(10)}, false},
 		{"less with no attribute", held, "expires < :a", item{":a": number(10)}, false},
 		{"first of three", nil, either, item{":a": text("B"), ":b": number(1)}, true},
@@ -153,26 +152,22 @@ func invalidPuts(p partition) {
 		name       string
 		attributes item
 		condition  string
-		names      map[string]string
 		values     item
 	}{
-		{"empty sort key", item{"sk": text("")}, isNew, nil, nil},
-		{"key of another type", item{"sk": number(1)}, isNew, nil, nil},
-		{"number that is none", item{"expires": &types.AttributeValueMemberN{Value: "soon"}}, isNew, nil, nil},
-		{"empty condition", nil, "", nil, nil},
-		{"bad syntax after a term that holds", nil, isNew + " OR holder == :a", nil, a},
-		{"missing value", nil, isNew + " OR holder = :a OR holder = :b", nil, a},
-		{"unused value", nil, isNew, nil, a},
-		{"empty values", nil, isNew, nil, item{}},
-		{"missing name", nil, isNew + " OR #holder = :a", nil, a},
-		{"unused name", nil, isNew, map[string]string{"#holder": "holder"}, nil},
-		{"reserved word", nil, isNew + " OR state = :a", nil, a},
+		{"empty sort key", item{"sk": text("")}, isNew, nil},
+		{"key of another type", item{"sk": number(1)}, isNew, nil},
+		{"number that is none", item{"expires": &types.AttributeValueMemberN{Value: "soon"}}, isNew, nil},
+		{"empty condition", nil, "", nil},
+		{"bad syntax after a term that holds", nil, isNew + " OR holder == :a", a},
+		{"missing value", nil, isNew + " OR holder = :a OR holder = :b", a},
+		{"unused value", nil, isNew, a},
+		{"empty values", nil, isNew, item{}},
+		{"reserved word", nil, isNew + " OR state = :a", a},
 	} {
 		p.run(c.name, func(p partition) {
 			p.expectInvalid(p.put(dynamodb.PutItemInput{
 				Item:                      p.item("k", c.attributes),
 				ConditionExpression:       &c.condition,
-				ExpressionAttributeNames:  c.names,
 				ExpressionAttributeValues: c.values,
 			}))
 			p.expectItems(p.query(""))

@@ -3,7 +3,6 @@ package localledger
 import (
 	"cmp"
 	_ "embed"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,11 +13,11 @@ import (
 //go:embed reserved_words.txt
 var reservedWordList string
 
-// reservedWords are DynamoDB's. An expression can name such an attribute only through a placeholder.
+// reservedWords are DynamoDB's. An expression cannot name such an attribute as it is.
 var reservedWords = slices.Sorted(strings.FieldsSeq(reservedWordList))
 
 var (
-	namePattern         = regexp.MustCompile(`^(#\w+|[A-Za-z]\w*)$`)
+	namePattern         = regexp.MustCompile(`^[A-Za-z]\w*$`)
 	notExistsPattern    = regexp.MustCompile(`^attribute_not_exists\((\S+)\)$`)
 	comparisonPattern   = regexp.MustCompile(`^(\S+) ([=<]) (:\w+)$`)
 	keyConditionPattern = regexp.MustCompile(`^(\S+) = (:\w+)(?: AND begins_with\((\S+), (:\w+)\))?$`)
@@ -26,25 +25,22 @@ var (
 
 // parser reads the expressions of one request. What it returns is valid only if finish then returns no error.
 type parser struct {
-	names  map[string]string
 	values item
 	used   map[string]bool
 	err    error
 }
 
-func newParser(names map[string]string, values item) *parser {
-	return &parser{names: names, values: values, used: map[string]bool{}}
-}
+func newParser(values item) *parser { return &parser{values: values, used: map[string]bool{}} }
 
 func (p *parser) refuse(format string, args ...any) {
 	p.err = cmp.Or(p.err, invalid(format, args...))
 }
 
 func (p *parser) finish() error {
-	if p.names != nil && len(p.names) == 0 || p.values != nil && len(p.values) == 0 {
-		p.refuse("ExpressionAttributeNames and ExpressionAttributeValues must not be empty")
+	if p.values != nil && len(p.values) == 0 {
+		p.refuse("ExpressionAttributeValues must not be empty")
 	}
-	for _, placeholder := range slices.AppendSeq(slices.Collect(maps.Keys(p.names)), maps.Keys(p.values)) {
+	for placeholder := range p.values {
 		if !p.used[placeholder] {
 			p.refuse("no expression uses %s", placeholder)
 		}
@@ -59,12 +55,6 @@ func (p *parser) name(word string) string {
 		p.refuse("the local ledger does not understand the attribute name %q", word)
 	case reserved:
 		p.refuse("the attribute name %s is a reserved word", word)
-	case strings.HasPrefix(word, "#"):
-		p.used[word] = true
-		if p.names[word] == "" {
-			p.refuse("ExpressionAttributeNames has no %s", word)
-		}
-		return p.names[word]
 	}
 	return word
 }
@@ -105,17 +95,14 @@ func (p *parser) term(term string) func(stored item) bool {
 	if match[2] == "=" {
 		return func(stored item) bool { return scalar(stored[name]) == value }
 	}
-	return func(stored item) bool {
-		attribute := scalar(stored[name])
-		return less[int64](attribute, value) || less[string](attribute, value)
+	limit, isNumber := value.(int64)
+	if !isNumber {
+		p.refuse("the local ledger compares only numbers with <")
 	}
-}
-
-// less is false unless both values are of type T, as it is in DynamoDB for values of two types.
-func less[T cmp.Ordered](a, b any) bool {
-	left, leftIsT := a.(T)
-	right, rightIsT := b.(T)
-	return leftIsT && rightIsT && left < right
+	return func(stored item) bool {
+		attribute, isNumber := scalar(stored[name]).(int64)
+		return isNumber && attribute < limit
+	}
 }
 
 func (p *parser) keyCondition(expression string) (pk, skPrefix string) {
@@ -131,24 +118,4 @@ func (p *parser) keyCondition(expression string) (pk, skPrefix string) {
 	}
 	p.err = cmp.Or(p.err, pkErr, skErr)
 	return pk, skPrefix
-}
-
-// projection returns a function that copies the attributes that were asked for.
-func (p *parser) projection(expression *string) func(stored item) item {
-	if expression == nil {
-		return maps.Clone[item]
-	}
-	wanted := map[string]bool{}
-	for word := range strings.SplitSeq(*expression, ",") {
-		name := p.name(strings.TrimSpace(word))
-		if wanted[name] {
-			p.refuse("the projection names %s twice", name)
-		}
-		wanted[name] = true
-	}
-	return func(stored item) item {
-		projected := maps.Clone(stored)
-		maps.DeleteFunc(projected, func(name string, _ types.AttributeValue) bool { return !wanted[name] })
-		return projected
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/smithy-go"
@@ -101,38 +102,9 @@ func decode(r *http.Request, input any) error {
 // jsonItem is an item that is written as {"pk": {"S": "a"}, "expires": {"N": "1"}}.
 type jsonItem item
 
-type jsonValue struct {
-	S, N *string `json:",omitempty"`
-}
+func (j jsonItem) MarshalJSON() ([]byte, error) { return attributevalue.MarshalMapJSON(j) }
 
-func (j jsonItem) MarshalJSON() ([]byte, error) {
-	values := map[string]jsonValue{}
-	for name, value := range j {
-		switch value := value.(type) {
-		case *types.AttributeValueMemberS:
-			values[name] = jsonValue{S: &value.Value}
-		case *types.AttributeValueMemberN:
-			values[name] = jsonValue{N: &value.Value}
-		}
-	}
-	return json.Marshal(values)
-}
-
-func (j *jsonItem) UnmarshalJSON(data []byte) error {
-	var values map[string]jsonValue
-	if err := json.Unmarshal(data, &values); err != nil {
-		return err
-	}
-	*j = jsonItem{}
-	for name, value := range values {
-		switch {
-		case value.S != nil && value.N == nil:
-			(*j)[name] = &types.AttributeValueMemberS{Value: *value.S}
-		case value.N != nil && value.S == nil:
-			(*j)[name] = &types.AttributeValueMemberN{Value: *value.N}
-		default:
-			return errors.New(name + " is neither a string nor a number")
-		}
-	}
-	return nil
+func (j *jsonItem) UnmarshalJSON(data []byte) (err error) {
+	*j, err = attributevalue.UnmarshalMapJSON(data)
+	return err
 }

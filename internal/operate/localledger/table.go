@@ -85,10 +85,10 @@ func (t *Table) PutItem(
 	_ context.Context, in *dynamodb.PutItemInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.PutItemOutput, error) {
 	defer t.begin()()
-	parser := newParser(in.ExpressionAttributeNames, in.ExpressionAttributeValues)
+	parser := newParser(in.ExpressionAttributeValues)
 	condition := parser.condition(in.ConditionExpression)
 	pk, sk, keyErr := keyOf(in.Item)
-	fieldErr := onlyFields(*in, "TableName", "Item", "ConditionExpression", "ExpressionAttributeNames",
+	fieldErr := onlyFields(*in, "TableName", "Item", "ConditionExpression",
 		"ExpressionAttributeValues", "ReturnValuesOnConditionCheckFailure")
 	if err := cmp.Or(fieldErr, keyErr, checkItem(in.Item), parser.finish()); err != nil {
 		return nil, err
@@ -124,11 +124,10 @@ func (t *Table) Query(
 	_ context.Context, in *dynamodb.QueryInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.QueryOutput, error) {
 	defer t.begin()()
-	parser := newParser(in.ExpressionAttributeNames, in.ExpressionAttributeValues)
+	parser := newParser(in.ExpressionAttributeValues)
 	pk, prefix := parser.keyCondition(aws.ToString(in.KeyConditionExpression))
-	project := parser.projection(in.ProjectionExpression)
 	rows, startErr := t.rowsFrom(pk, prefix, in.ExclusiveStartKey)
-	fieldErr := onlyFields(*in, "TableName", "KeyConditionExpression", "ProjectionExpression", "ExpressionAttributeNames",
+	fieldErr := onlyFields(*in, "TableName", "KeyConditionExpression",
 		"ExpressionAttributeValues", "ConsistentRead", "Limit", "ExclusiveStartKey")
 	if err := cmp.Or(fieldErr, parser.finish(), startErr); err != nil {
 		return nil, err
@@ -148,9 +147,9 @@ func (t *Table) Query(
 		if stored == nil {
 			continue
 		}
-		out.Items = append(out.Items, project(stored))
+		out.Items = append(out.Items, maps.Clone(stored))
 		out.Count++
-		bytesRead += sizeOf(stored) // A projection does not make a page hold more.
+		bytesRead += sizeOf(stored)
 		if out.Count == limit || bytesRead >= maxPageBytes {
 			out.LastEvaluatedKey = item{"pk": stored["pk"], "sk": stored["sk"]}
 			break

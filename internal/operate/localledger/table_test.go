@@ -118,14 +118,14 @@ func TestWhatTheLedgerDoesNotUseIsRefused(t *testing.T) {
 		both := aws.String("attribute_not_exists(pk) AND attribute_not_exists(sk)")
 
 		for named, err := range map[string]error{
-			"ConditionExpression": deleteErr,
-			"tries":               put(dynamodb.PutItemInput{Item: withList}),
-			"AND":                 put(dynamodb.PutItemInput{Item: key("k"), ConditionExpression: both}),
-			"ReturnValues":        put(dynamodb.PutItemInput{Item: key("k"), ReturnValues: types.ReturnValueAllOld}),
-			"ScanIndexForward":    query(func(r *dynamodb.QueryInput) { r.ScanIndexForward = aws.Bool(false) }),
-			"FilterExpression":    query(func(r *dynamodb.QueryInput) { r.FilterExpression = aws.String("holder = :pk") }),
-			"sk > :pk":            query(func(r *dynamodb.QueryInput) { *r.KeyConditionExpression += " AND sk > :pk" }),
-			"details.tries":       query(func(r *dynamodb.QueryInput) { r.ProjectionExpression = aws.String("details.tries") }),
+			"ConditionExpression":  deleteErr,
+			"tries":                put(dynamodb.PutItemInput{Item: withList}),
+			"AND":                  put(dynamodb.PutItemInput{Item: key("k"), ConditionExpression: both}),
+			"ReturnValues":         put(dynamodb.PutItemInput{Item: key("k"), ReturnValues: types.ReturnValueAllOld}),
+			"ScanIndexForward":     query(func(r *dynamodb.QueryInput) { r.ScanIndexForward = aws.Bool(false) }),
+			"FilterExpression":     query(func(r *dynamodb.QueryInput) { r.FilterExpression = aws.String("holder = :pk") }),
+			"sk > :pk":             query(func(r *dynamodb.QueryInput) { *r.KeyConditionExpression += " AND sk > :pk" }),
+			"ProjectionExpression": query(func(r *dynamodb.QueryInput) { r.ProjectionExpression = aws.String("details") }),
 		} {
 			if got := fmt.Sprint(err); !strings.Contains(got, "ValidationException") || !strings.Contains(got, named) {
 				t.Errorf("got %s, want a refusal that names %s", got, named)
