@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/access"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
-	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 func accessCommand() *cobra.Command {
@@ -28,7 +27,6 @@ Policies are known before the first deploy, and the rest after it.`,
 		Args:    cobra.NoArgs,
 	}
 	flags := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		stack, err := flags.accessStack(command.Context())
@@ -37,27 +35,25 @@ Policies are known before the first deploy, and the rest after it.`,
 		}
 		pipelines := stack.Pipelines
 		if flags.pipeline != "" {
-			if pipelines = []*settings.Pipeline{stack.Find(flags.pipeline)}; pipelines[0] == nil {
-				return badInputf("--pipeline: name one of %s", strings.Join(stack.PipelineNames(), ", "))
+			chosen, err := findPipeline(stack.Config, flags.pipeline)
+			if err != nil {
+				return err
 			}
+			pipelines = []*settings.Pipeline{chosen}
 		}
 		additions := stack.Additions(pipelines)
-		return output.print(command, additions, func() { printAdditions(command.OutOrStdout(), additions) })
+		return flags.output.print(additions, func() { printAdditions(command.OutOrStdout(), additions) })
 	}
 	return command
 }
 
 // accessStack goes by the project's settings, since a key's policy is needed before there is a stack.
 func (f *accountFlags) accessStack(ctx context.Context) (stack access.Stack, err error) {
-	found, err := project.Find()
-	if err != nil {
-		return stack, badInput{err}
-	}
-	stages, err := found.Settings(ctx)
+	config, err := readSettings(f.command, f.stage)
 	if err != nil {
 		return stack, err
 	}
-	f.config = new(settingsOf(f.command, stages, f.stage))
+	f.config = &config
 	connected, err := f.connect(ctx)
 	if err != nil {
 		return stack, err
@@ -66,10 +62,10 @@ func (f *accountFlags) accessStack(ctx context.Context) (stack access.Stack, err
 	if err != nil {
 		return stack, err
 	}
-	stack = access.Stack{Config: *f.config, Partition: caller.Partition}
+	stack = access.Stack{Config: config, Partition: caller.Partition}
 	stack.Account, stack.Region = caller.AccountID, connected.Config.Region
 	if err := stack.ValidateRegion(stack.Region).Err(); err != nil {
-		return stack, badInput{err}
+		return stack, usage.Errorf("%w", err)
 	}
 	values, err := connected.ReadValues(ctx, cmp.Or(f.stack, stack.DeployedName()))
 	stack.Outputs = values.Outputs

@@ -11,7 +11,9 @@ import (
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
+	"github.com/s3lambda/s3lambda/internal/shared/layout"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // accountFlags choose a deployed stack, and a pipeline in it.
@@ -25,9 +27,10 @@ type accountFlags struct {
 	// config is the stage's settings. A command that has read them already sets it, so that they are read once.
 	config  *settings.Config
 	command *cobra.Command
+	output  *format
 }
 
-// addAccountFlags adds --stage, --pipeline, --profile, --region and --stack NAME.
+// addAccountFlags adds --stage, --pipeline, --profile, --region, --format and --stack NAME.
 func addAccountFlags(command *cobra.Command) *accountFlags {
 	f := addStageFlags(command)
 	command.Flags().StringVar(&f.stack, "stack", "", "The deployed stack's `NAME`. (default: the project's)")
@@ -36,7 +39,7 @@ func addAccountFlags(command *cobra.Command) *accountFlags {
 
 // addStageFlags leaves --stack to a command that gives it another meaning.
 func addStageFlags(command *cobra.Command) *accountFlags {
-	f := &accountFlags{command: command}
+	f := &accountFlags{command: command, output: addFormatFlag(command, "text", "json")}
 	flags := command.Flags()
 	flags.StringVar(&f.stage, "stage", "", "The stage's `NAME`, which chooses the stack, its account and its region.")
 	flags.StringVar(&f.pipeline, "pipeline", "", "Work with the pipeline of this `NAME` alone.")
@@ -51,26 +54,33 @@ func addStageFlags(command *cobra.Command) *accountFlags {
 	return f
 }
 
-// open reads the deployed stack. With --pipeline, the stack has that pipeline alone.
-func (f *accountFlags) open(ctx context.Context) (*deployed.Stack, error) {
-	stack, err := f.openStack(ctx)
-	if err != nil {
-		return nil, err
+// onStack has the command do its work on the deployed stack. With --pipeline, the stack has that pipeline alone.
+func (f *accountFlags) onStack(work func(ctx context.Context, stack *deployed.Stack) error) {
+	f.command.RunE = func(command *cobra.Command, _ []string) error {
+		stack, err := f.openStack(command.Context())
+		if err == nil {
+			err = stack.Choose(f.pipeline)
+		}
+		if err != nil {
+			return err
+		}
+		return work(command.Context(), stack)
 	}
-	if err := stack.Choose(f.pipeline); err != nil {
-		return nil, badInputf("--pipeline: %w", err)
-	}
-	return stack, nil
+}
+
+// page is where the command writes for a person.
+func (f *accountFlags) page() layout.Page {
+	return layout.Page{Out: f.output.progress(), StackFlags: f.stackFlags()}
 }
 
 // openStack reads the stack that --stack names, or else the stage's.
 func (f *accountFlags) openStack(ctx context.Context) (*deployed.Stack, error) {
-	config, err := f.stageSettings(ctx)
+	config, err := f.stageSettings()
 	if err != nil {
 		return nil, err
 	}
 	if f.stack == "" && config.StackName == "" {
-		return nil, badInputf("there is no s3lambda project here or above; go to one, or name the stack with --stack")
+		return nil, usage.Errorf("there is no s3lambda project here or above; go to one, or name the stack with --stack")
 	}
 	connected, err := f.connect(ctx)
 	if err != nil {
@@ -93,13 +103,13 @@ func (f *accountFlags) stackFlags() []string {
 
 // connect loads AWS's configuration in the stage's region, and refuses credentials of another account.
 func (f *accountFlags) connect(ctx context.Context) (*account.Account, error) {
-	stage, err := f.stageSettings(ctx)
+	stage, err := f.stageSettings()
 	if err != nil {
 		return nil, err
 	}
 	region := cmp.Or(f.region, stage.Region)
 	if stage.Region != "" && region != stage.Region {
-		return nil, badInputf("--region: the project's settings put %s in %s; remove the flag", stage.DeployedName(), stage.Region)
+		return nil, usage.Errorf("--region: the project's settings put %s in %s; remove the flag", stage.DeployedName(), stage.Region)
 	}
 
 	connected, err := account.Connect(ctx, f.profile, region)
@@ -111,29 +121,21 @@ func (f *accountFlags) connect(ctx context.Context) (*account.Account, error) {
 		return nil, err
 	}
 	if caller.AccountID != stage.Account {
-		return nil, badInputf("%s belongs in account %s, and your credentials are for %s; choose others with --profile",
+		return nil, usage.Errorf("%s belongs in account %s, and your credentials are for %s; choose others with --profile",
 			stage.DeployedName(), stage.Account, caller.AccountID)
 	}
 	return connected, nil
 }
 
 // stageSettings are empty outside a project, and where --stack names a stack of no stage.
-func (f *accountFlags) stageSettings(ctx context.Context) (settings.Config, error) {
-	if err := checkStages(f.stage); err != nil {
-		return settings.Config{}, err
-	}
+func (f *accountFlags) stageSettings() (settings.Config, error) {
 	if f.config != nil {
 		return *f.config, nil
 	}
-	found, err := project.Find()
-	inProject := err == nil
-	if !inProject || f.stack != "" && f.stage == "" {
-		return settings.Config{}, nil
+	if _, noProject := project.Find(); noProject != nil || f.stack != "" && f.stage == "" {
+		return settings.Config{}, checkStages(f.stage)
 	}
-	stages, err := found.Settings(ctx)
-	if err != nil {
-		return settings.Config{}, err
-	}
-	f.config = new(settingsOf(f.command, stages, f.stage))
-	return *f.config, nil
+	config, err := readSettings(f.command, f.stage)
+	f.config = &config
+	return config, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/generate/update"
 	"github.com/s3lambda/s3lambda/internal/generate/wizard"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -54,11 +55,11 @@ func (o *addOptions) add(ctx context.Context, dir string) error {
 		return err
 	}
 	if isJoining && o.stage != "" {
-		return badInputf("--stage: an app's first pipeline is for every stage; add it without the flag")
+		return usage.Errorf("--stage: an app's first pipeline is for every stage; add it without the flag")
 	}
 	config := p.Stages.For(o.stage)
 	if config.Find(o.name) != nil {
-		return badInputf("there is a pipeline %[1]q already; change it with `s3lambda update --pipeline %[1]s`", o.name)
+		return usage.Errorf("there is a pipeline %[1]q already; change it with `s3lambda update --pipeline %[1]s`", o.name)
 	}
 
 	start := patterns.Adding(p.Module(), config, o.name)
@@ -80,34 +81,29 @@ func (o *addOptions) answers(start patterns.Answers, isJoining bool) (patterns.A
 	if err != nil {
 		return start, err
 	}
-	unattended := o.yes || o.flags.answersPath != ""
-	if o.asker != nil && !unattended {
-		// What all pipelines share is settled already, unless this is the first.
-		skips := func(s *patterns.Setting) bool { return s.Name == "module" || s.IsShared() && !isJoining }
-		w := wizard.Wizard{Asker: o.asker, Out: o.out, Resolve: start.With, Skips: skips}
-		if problems := w.Blocked(given); len(problems) > 0 {
-			return start, o.flags.refuse(problems)
+	w := wizard.Wizard{Out: o.out}
+	// What all pipelines share is settled already, unless this is the first.
+	w.Skips = func(s *patterns.Setting) bool { return s.Name == "module" || s.IsShared() && !isJoining }
+	w.Resolve = func(given patterns.Given) (patterns.Answers, patterns.Problems) {
+		answers, problems := start.With(given)
+		for i, problem := range problems {
+			if problem.Setting == "stack-name" && given["stack-name"] == nil {
+				problems[i].Message = "name the stack of your app that gets the pipeline, as `cdk list` shows it"
+			}
 		}
-		if given, err = w.Run(given); err != nil {
-			return start, err
-		}
+		return answers, problems
 	}
 
-	if o.asker == nil && !unattended && !o.dryRun && len(given) == 0 {
-		return start, badInputf("there is no terminal to ask on; " +
+	switch {
+	case o.yes || o.flags.answersPath != "":
+	case o.asker == nil && !o.dryRun && len(given) == 0:
+		return start, usage.Errorf("there is no terminal to ask on; " +
 			"describe the pipeline with flags, or add --yes to take the defaults")
+	default:
+		w.Asker = o.asker
 	}
-
-	answers, problems := start.With(given)
-	for i, problem := range problems {
-		if problem.Setting == "stack-name" && given["stack-name"] == nil {
-			problems[i].Message = "name the stack of your app that gets the pipeline, as `cdk list` shows it"
-		}
-	}
-	if len(problems) > 0 {
-		return answers, o.flags.refuse(problems)
-	}
-	return answers, nil
+	answers, _, err := o.flags.answer(w, given)
+	return answers, err
 }
 
 // joiningNotice has the lines that an existing app needs.

@@ -12,21 +12,17 @@ import (
 
 	"github.com/s3lambda/s3lambda/internal/operate/backfill"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
-	"github.com/s3lambda/s3lambda/internal/shared/layout"
-	"github.com/s3lambda/s3lambda/internal/shared/prompt"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 type backfillOptions struct {
 	backfill.Options
+	sendingFlags
 	since                          pastFlag
 	force                          bool
 	forcedAt                       pastFlag
 	processedSince, processedUntil pastFlag
 	strict                         bool
-	dryRun                         bool
-	yes                            bool
-	account                        *accountFlags
-	output                         *format
 }
 
 func backfillCommand() *cobra.Command {
@@ -43,10 +39,7 @@ its pipeline. It is safe to interrupt: the same command goes on with what is lef
 	}
 	var o backfillOptions
 	flags := command.Flags()
-	flags.BoolVar(&o.dryRun, "dry-run", false, "Count the objects in each state, and price the rest. Send nothing.")
 	flags.BoolVar(&o.strict, "strict", false, "With --dry-run, exit 1 if an object has failed, or is overdue and was never seen.")
-	flags.StringArrayVar(&o.Keys, "key", nil, "Only the object with this `KEY`. Repeat it for more.")
-	flags.StringArrayVar(&o.Prefixes, "prefix", nil, "Only the keys that start with `TEXT`. Repeat it for more.")
 	flags.Var(&o.since, "since", "Only the objects uploaded since this long ago, or since this date or time.")
 	flags.BoolVar(&o.Outdated, "outdated", false, "Also process again what an older build did.")
 	flags.BoolVar(&o.force, "force", false, "Also process again all that is done.")
@@ -55,65 +48,47 @@ its pipeline. It is safe to interrupt: the same command goes on with what is lef
 	flags.Var(&o.processedUntil, "processed-until", "Only process again what was processed until then.")
 	flags.Var(&o.forcedAt, "forced-at", "Continue the --force that began at this time, or start anew with now.")
 	flags.Float64Var(&o.Rate, "rate", 0, "Send at most `N` events a second. (default: half of what the pipeline can take)")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "Do not ask first.")
-	o.account = addAccountFlags(command)
-	o.output = addFormatFlag(command, "text", "json")
-	command.RunE = func(command *cobra.Command, _ []string) error { return o.run(command) }
+	o.addTo(command, "Count the objects in each state, and price the rest. Send nothing.")
+	command.PreRunE = o.validate
+	o.onStack(o.run)
 	return command
 }
 
-func (o *backfillOptions) validate(command *cobra.Command) error {
+func (o *backfillOptions) validate(command *cobra.Command, _ []string) error {
 	const lowestRate, highestRate = 0.001, 100_000
 	isRate := o.Rate >= lowestRate && o.Rate <= highestRate
 	if command.Flags().Changed("rate") && !isRate {
-		return badInputf("--rate: %v is out of range; use %v to %d", o.Rate, lowestRate, highestRate)
+		return usage.Errorf("--rate: %v is out of range; use %v to %d", o.Rate, lowestRate, highestRate)
 	}
 	const shortestBuild = 6
 	o.Past = backfill.PastWork{Build: strings.ToLower(o.Past.Build), Since: o.processedSince.time, Until: o.processedUntil.time}
 	o.force = o.force || o.Past.IsSet()
 	switch {
 	case command.Flags().Changed("build") && len(o.Past.Build) < shortestBuild:
-		return badInputf("--build: give at least %d characters of an id that `backfill --dry-run` or `why` shows", shortestBuild)
+		return usage.Errorf("--build: give at least %d characters of an id that `backfill --dry-run` or `why` shows", shortestBuild)
 	case !o.Past.Until.IsZero() && o.Past.Until.Before(o.Past.Since):
-		return badInputf("--processed-until is earlier than --processed-since; swap them")
+		return usage.Errorf("--processed-until is earlier than --processed-since; swap them")
 	case o.strict && !o.dryRun:
-		return badInputf("--strict goes with --dry-run; add that flag")
+		return usage.Errorf("--strict goes with --dry-run; add that flag")
 	case !o.force && !o.forcedAt.time.IsZero():
-		return badInputf("--forced-at goes with --force; add that flag")
+		return usage.Errorf("--forced-at goes with --force; add that flag")
 	}
-	return checkKeysAndPrefixes(o.Keys, o.Prefixes)
+	return o.prepare()
 }
 
-func (o *backfillOptions) run(command *cobra.Command) error {
-	if err := o.validate(command); err != nil {
-		return err
-	}
-	asker, err := openAsker(command, o.output, !o.dryRun && !o.yes)
-	if err != nil {
-		return err
-	}
-	stack, err := o.account.open(command.Context())
-	if err != nil {
-		return err
-	}
-	return o.runOn(command, stack, asker)
-}
-
-func (o *backfillOptions) runOn(command *cobra.Command, stack *deployed.Stack, asker prompt.Asker) error {
-	ctx := command.Context()
-	page := layout.Page{Out: o.output.progress(command), StackFlags: o.account.stackFlags()}
+func (o *backfillOptions) run(ctx context.Context, stack *deployed.Stack) error {
 	job, err := backfill.New(ctx, stack)
 	if err != nil {
 		return err
 	}
-	o.Since = o.since.time
-	o.Progress = func(progress backfill.Progress) { fmt.Fprintln(command.ErrOrStderr(), progress) }
-	request, err := o.forceRequest(job, command.ErrOrStderr())
+	o.Keys, o.Prefixes, o.Since = o.keys, o.prefixes, o.since.time
+	o.Progress = func(progress backfill.Progress) { fmt.Fprintln(o.command.ErrOrStderr(), progress) }
+	request, err := o.forceRequest(job, o.command.ErrOrStderr())
 	if err != nil {
 		return err
 	}
 	show := func(report *backfill.Report) error {
-		return o.output.print(command, report, func() { report.Print(page) })
+		return o.output.print(report, func() { report.Print(o.page()) })
 	}
 
 	if o.dryRun || !o.yes {
@@ -127,8 +102,8 @@ func (o *backfillOptions) runOn(command *cobra.Command, stack *deployed.Stack, a
 		if o.dryRun || audit.Due == 0 {
 			return show(audit)
 		}
-		audit.Print(page)
-		if err := agree(asker, "Send them?", "--prefix and --since choose fewer.", "nothing was sent"); err != nil {
+		audit.Print(o.page())
+		if err := o.agree("Send them?", "--prefix and --since choose fewer.", "nothing was sent"); err != nil {
 			return err
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 	"github.com/s3lambda/s3lambda/internal/inspect/check"
-	"github.com/s3lambda/s3lambda/internal/shared/layout"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // errJudgedNothing ends a check that found nothing that it could read, and has said so.
@@ -33,8 +33,7 @@ type checkOptions struct {
 }
 
 func checkCommand() *cobra.Command {
-	var o checkOptions
-	var parameters []string
+	o := checkOptions{context: map[string]string{}, parameters: map[string]string{}}
 	command := &cobra.Command{
 		Use:   "check [PATH]",
 		Short: "Find what would deploy cleanly and then fail in silence",
@@ -55,24 +54,22 @@ It exits 1 if there are errors, and 3 if it found nothing that it can judge.`,
 			"or a listing by aws s3 ls --recursive.")
 	flags.BoolVar(&o.live, "live", false, "Try the filters on the buckets' real keys, and on their other notifications.")
 	flags.IntVar(&o.limit, "limit", 100_000, "The most keys that --live lists under each prefix.")
-	flags.StringToStringVarP(&o.context, "context", "c", nil, "CDK context for the synthesis, as `KEY=VALUE`.")
-	flags.StringArrayVar(&parameters, "parameter", nil,
+	flags.VarP(pairsFlag{pairs: o.context}, "context", "c", "CDK context for the synthesis, as `KEY=VALUE`.")
+	flags.Var(pairsFlag{pairs: o.parameters}, "parameter",
 		"Judge a template's parameter for this value alone, as `NAME=VALUE`. Repeatable.")
 	o.account = addStageFlags(command)
 	flags.StringVar(&o.account.stack, "stack", "",
 		"Check the deployed stack of this `NAME`. With PATH and --live, the name under which PATH is deployed.")
-	output := addFormatFlag(command, "text", "json")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := o.complete(args, parameters); err != nil {
+		if err := o.complete(args); err != nil {
 			return err
 		}
 		report, err := o.run(command.Context(), command.InOrStdin())
 		if err != nil {
 			return err
 		}
-		page := layout.Page{Out: command.OutOrStdout()}
-		if err := output.print(command, report, func() { report.Print(page) }); err != nil {
+		if err := o.account.output.print(report, func() { report.Print(o.account.page()) }); err != nil {
 			return err
 		}
 		return o.outcome(report)
@@ -81,32 +78,23 @@ It exits 1 if there are errors, and 3 if it found nothing that it can judge.`,
 }
 
 // complete takes in the arguments, and refuses a flag that would have no effect.
-func (o *checkOptions) complete(args, parameters []string) error {
+func (o *checkOptions) complete(args []string) error {
 	if len(args) == 1 {
 		o.path = args[0]
 	}
-	o.parameters = map[string]string{}
-	for _, parameter := range parameters {
-		name, value, hasValue := strings.Cut(parameter, "=")
-		if !hasValue {
-			return badInputf("--parameter: %q has no value; write NAME=VALUE", parameter)
-		}
-		o.parameters[name] = value
-	}
-
 	contextStage, hasContextStage := o.context["stage"]
 	hasSynthFlags := len(o.context) > 0 || o.account.stage != ""
 	switch {
 	case len(args) == 1 && o.path == "":
-		return badInputf("PATH is empty; name a cdk.out or a template, or leave it out to check the project")
+		return usage.Errorf("PATH is empty; name a cdk.out or a template, or leave it out to check the project")
 	case o.limit < 1:
-		return badInputf("--limit: %d is out of range; use 1 or more", o.limit)
+		return usage.Errorf("--limit: %d is out of range; use 1 or more", o.limit)
 	case hasContextStage && o.account.stage != "" && contextStage != o.account.stage:
-		return badInputf("--stage %s and -c stage=%s differ; give one of them", o.account.stage, contextStage)
+		return usage.Errorf("--stage %s and -c stage=%s differ; give one of them", o.account.stage, contextStage)
 	case o.path != "" && o.account.stack != "" && !o.live:
-		return badInputf("PATH and --stack each name a template to check; give one of them")
+		return usage.Errorf("PATH and --stack each name a template to check; give one of them")
 	case o.path != "" && hasSynthFlags && !o.live:
-		return badInputf("--stage and -c choose what is synthesized, and %s is synthesized already; leave out PATH", o.path)
+		return usage.Errorf("--stage and -c choose what is synthesized, and %s is synthesized already; leave out PATH", o.path)
 	}
 	if hasContextStage {
 		o.account.stage = contextStage
@@ -128,10 +116,10 @@ func (o *checkOptions) run(ctx context.Context, stdin io.Reader) (*check.Report,
 	report, err := untilInterrupted(ctx, func() (*check.Report, error) {
 		report, err := check.Pipeline(templates, o.account.pipeline)
 		if err != nil {
-			return nil, badInput{err}
+			return nil, usage.Errorf("%w", err)
 		}
 		if err := o.tryKeys(report, stdin); err != nil {
-			return nil, badInputf("--keys: %s: %w", o.keys, err)
+			return nil, usage.Errorf("--keys: %s: %w", o.keys, err)
 		}
 		return report, nil
 	})
@@ -150,12 +138,12 @@ func checkParameter(templates []*cfn.Template, name, value string) error {
 	for _, template := range templates {
 		allowed, isDeclared := template.Parameter(name)
 		if allowed != nil && !slices.Contains(allowed, value) {
-			return badInputf("--parameter: %s cannot be %q; use one of %s", name, value, strings.Join(allowed, ", "))
+			return usage.Errorf("--parameter: %s cannot be %q; use one of %s", name, value, strings.Join(allowed, ", "))
 		}
 		isKnown = isKnown || isDeclared
 	}
 	if !isKnown {
-		return badInputf("--parameter: the template has no parameter %q; check its spelling and letter case", name)
+		return usage.Errorf("--parameter: the template has no parameter %q; check its spelling and letter case", name)
 	}
 	return nil
 }
@@ -196,15 +184,15 @@ func (o *checkOptions) load(ctx context.Context, path string) ([]*cfn.Template, 
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, badInput{err}
+		return nil, usage.Errorf("%w", err)
 	case len(templates) == 0:
-		return nil, badInputf("%s holds no stack", path)
+		return nil, usage.Errorf("%s holds no stack", path)
 	case o.account.stack == "" || len(templates) == 1:
 		return templates, nil
 	}
 	templates = slices.DeleteFunc(templates, func(t *cfn.Template) bool { return t.Stack != o.account.stack })
 	if len(templates) == 0 {
-		return nil, badInputf("--stack: %s holds several stacks, and none is %s; name one of them, or one template",
+		return nil, usage.Errorf("--stack: %s holds several stacks, and none is %s; name one of them, or one template",
 			path, o.account.stack)
 	}
 	return templates, nil
@@ -213,13 +201,11 @@ func (o *checkOptions) load(ctx context.Context, path string) ([]*cfn.Template, 
 func (o *checkOptions) synthesize(ctx context.Context) (_ []*cfn.Template, err error) {
 	found, err := project.Find()
 	if err != nil {
-		return nil, badInputf("there is no CDK app here or above; go to one, name a template, " +
+		return nil, usage.Errorf("there is no CDK app here or above; go to one, name a template, " +
 			"or name a deployed stack with --stack")
 	}
-	values := map[string]string{}
-	maps.Copy(values, o.context)
 	if o.account.stage != "" {
-		values["stage"] = o.account.stage
+		o.context["stage"] = o.account.stage
 	}
 
 	out, err := os.MkdirTemp("", "s3lambda-check")
@@ -227,7 +213,7 @@ func (o *checkOptions) synthesize(ctx context.Context) (_ []*cfn.Template, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(out)) }()
-	if err := found.Synth(ctx, out, values); err != nil {
+	if err := found.Synth(ctx, out, o.context); err != nil {
 		return nil, fmt.Errorf("%w\nIf it needs an account, as a lookup does, "+
 			"run `cdk synth` and then `s3lambda check cdk.out`", err)
 	}

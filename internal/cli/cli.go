@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // Exit codes.
@@ -24,13 +25,6 @@ const (
 
 // errReported fails a command that has said why already.
 var errReported = errors.New("reported")
-
-// badInput is an error that the user can cure by changing the command.
-type badInput struct{ error }
-
-func badInputf(format string, args ...any) error {
-	return badInput{fmt.Errorf(format, args...)}
-}
 
 func rootCommand(version string) *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -70,7 +64,6 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 	root.SetErr(errOut)
 
 	command, err := root.ExecuteContextC(ctx)
-	_, isBadInput := errors.AsType[badInput](err)
 	switch {
 	case err == nil:
 		return 0
@@ -86,7 +79,7 @@ func Main(ctx context.Context, version string, args []string, in io.Reader, out,
 		return exitBadInput
 	}
 	fmt.Fprintln(errOut, "s3lambda:", err)
-	if isBadInput {
+	if usage.IsError(err) {
 		return exitBadInput
 	}
 	return exitFailure

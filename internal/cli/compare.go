@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/s3lambda/s3lambda/internal/generate/compare"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
-	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -51,13 +49,13 @@ func (o *compareOptions) run(command *cobra.Command) error {
 			return err
 		}
 	}
-	if err := o.applyInputs(); err != nil {
-		return err
+	if problems := compare.Parse(&o.workload, o.given); len(problems) > 0 {
+		return usage.Errorf("that is not a workload:%s", new(settingFlags).describe(problems))
 	}
 
 	report := compare.Estimate(o.workload)
 	page := layout.Page{Out: command.OutOrStdout(), Markdown: o.output.value == "markdown"}
-	return o.output.print(command, report, func() {
+	return o.output.print(report, func() {
 		if !isOfProject && len(o.given) == 0 && o.workload == patterns.DefaultWorkload() {
 			compare.PrintFacts(page)
 			page.Paragraph("For costs and a recommendation, describe a workload; see `s3lambda compare --help`.")
@@ -69,18 +67,10 @@ func (o *compareOptions) run(command *cobra.Command) error {
 }
 
 func (o *compareOptions) startFromProject(command *cobra.Command) error {
-	if err := checkStages(o.stage); err != nil {
-		return err
-	}
-	found, err := project.Find()
-	if err != nil {
-		return badInputf("--stage and --pipeline read a project's settings, and %w", err)
-	}
-	stages, err := found.Settings(command.Context())
+	config, err := readSettings(command, o.stage)
 	if err != nil {
 		return err
 	}
-	config := settingsOf(command, stages, o.stage)
 	if err := config.Validate().Err(); err != nil {
 		return err
 	}
@@ -90,20 +80,4 @@ func (o *compareOptions) startFromProject(command *cobra.Command) error {
 	}
 	o.workload = o.workload.Like(pipeline)
 	return nil
-}
-
-func (o *compareOptions) applyInputs() error {
-	texts := map[string]string{}
-	for name, values := range o.given {
-		texts[name] = values[len(values)-1]
-	}
-	problems := compare.Parse(&o.workload, texts)
-	if len(problems) == 0 {
-		return nil
-	}
-	var lines strings.Builder
-	for _, p := range problems {
-		lines.WriteString("\n  --" + p.Setting + ": " + p.Message)
-	}
-	return badInputf("that is not a workload:%s", lines.String())
 }

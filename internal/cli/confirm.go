@@ -8,6 +8,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/internal/generate/update"
 	"github.com/s3lambda/s3lambda/internal/shared/prompt"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -58,7 +59,7 @@ func confirmByName(asker prompt.Asker, losses []update.Loss, confirmed []string)
 		}
 	}
 	if missing != nil {
-		return badInputf("nothing was written; to go ahead, add %s", strings.Join(missing, " "))
+		return usage.Errorf("nothing was written; to go ahead, add %s", strings.Join(missing, " "))
 	}
 	return nil
 }

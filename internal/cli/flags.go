@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,56 +13,51 @@ import (
 // refuseDroppedValues has each flag of a command refuse a value that would replace an earlier one.
 func refuseDroppedValues(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		_, isList := flag.Value.(pflag.SliceValue)
-		_, isSetting := flag.Value.(settingFlag)
-		if isSetting || isList && !takesPairs(flag) {
-			return
+		switch flag.Value.(type) {
+		case pflag.SliceValue, settingFlag, pairsFlag:
+		default:
+			flag.Value = &onceFlag{Value: flag.Value, name: "--" + flag.Name, given: map[string]string{}}
 		}
-		flag.Value = &onceFlag{Value: flag.Value, flag: flag, given: map[string]string{}}
-		// Help knows that this is no default only for pflag's own types.
-		flag.DefValue = strings.TrimSuffix(flag.DefValue, "[]")
 	})
 }
 
-// takesPairs reports whether the flag's help shows its value as NAME=VALUE or the like.
-func takesPairs(flag *pflag.Flag) bool {
-	placeholder, _ := pflag.UnquoteUsage(flag)
-	return strings.HasSuffix(placeholder, "=VALUE")
+// setOnce refuses another value for a name. Saying the same again is harmless.
+func setOnce(given map[string]string, name, value string) error {
+	if earlier, isGiven := given[name]; isGiven && earlier != value {
+		return fmt.Errorf("%q was given already; give %s once", earlier, name)
+	}
+	given[name] = value
+	return nil
 }
 
-// onceFlag takes one value or, if it takes pairs, one for each name. Saying the same again is harmless.
+// onceFlag takes one value.
 type onceFlag struct {
 	pflag.Value
-	flag  *pflag.Flag
+	name  string
 	given map[string]string
 }
 
 func (f *onceFlag) Set(text string) error {
-	values := []string{text}
-	// pflag reads a=1,b=2 as two pairs.
-	if f.Type() == "stringToString" && strings.Count(text, "=") > 1 {
-		values = strings.Split(text, ",")
-	}
-	for _, value := range values {
-		name := f.nameIn(value)
-		if earlier, isGiven := f.given[name]; isGiven && earlier != value {
-			return fmt.Errorf("%q was given already; give %s once", earlier, name)
-		}
-		f.given[name] = value
-	}
-	return f.Value.Set(text)
+	return cmp.Or(setOnce(f.given, f.name, text), f.Value.Set(text))
 }
 
-// nameIn is the name of what a value sets.
-func (f *onceFlag) nameIn(value string) string {
-	name, _, _ := strings.Cut(value, "=")
-	switch {
-	case !takesPairs(f.flag):
-		return "--" + f.flag.Name
-	case f.flag.Name == "metadata":
-		// S3 keeps these names in lower case.
-		return strings.ToLower(name)
-	default:
-		return name
+// pairsFlag takes NAME=VALUE, once for each name.
+type pairsFlag struct {
+	pairs map[string]string
+	// cleanName, unless it is nil, gives a name its one spelling, or refuses it.
+	cleanName func(string) (string, error)
+}
+
+func (f pairsFlag) Type() string   { return "NAME=VALUE" }
+func (f pairsFlag) String() string { return "" }
+
+func (f pairsFlag) Set(text string) (err error) {
+	name, value, hasValue := strings.Cut(text, "=")
+	if name == "" || !hasValue {
+		return errors.New("write it as NAME=VALUE")
 	}
+	if f.cleanName != nil {
+		name, err = f.cleanName(name)
+	}
+	return cmp.Or(err, setOnce(f.pairs, name, value))
 }

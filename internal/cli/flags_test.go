@@ -14,7 +14,7 @@ import (
 // twoValues gives two different values that the flag takes.
 func twoValues(flag *pflag.Flag) (first, second string) {
 	switch kind := flag.Value.Type(); {
-	case takesPairs(flag):
+	case kind == "NAME=VALUE":
 		return "name=first", "name=second"
 	case flag.Name == "format":
 		return flag.DefValue, "json"
@@ -74,7 +74,7 @@ func TestWhichRepeatsAreAccepted(t *testing.T) {
 		"redrive --yes -y --stage prod --stage prod": true,
 		"run --env A=1 --env a=2 --env B=1,A=3":      true,
 		"check -c a=1 -c b=2":                        true,
-		"check -c a=1,b=2 -c b=3":                    false,
+		"check -c b=2 -c b=3":                        false,
 		"run --metadata A=1 --metadata a=2":          false,
 		"redrive --stage dev --stage prod":           false,
 	} {

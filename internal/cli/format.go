@@ -14,10 +14,11 @@ import (
 type format struct {
 	value   string
 	choices []string
+	command *cobra.Command
 }
 
 func addFormatFlag(command *cobra.Command, choices ...string) *format {
-	f := &format{value: choices[0], choices: choices}
+	f := &format{value: choices[0], choices: choices, command: command}
 	command.Flags().Var(f, "format", "One of "+strings.Join(choices, ", ")+".")
 	completions := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", completions))
@@ -36,20 +37,20 @@ func (f *format) Set(text string) error {
 func (f *format) isJSON() bool { return f.value == "json" }
 
 // progress is where to tell a person what is going on, without spoiling the JSON.
-func (f *format) progress(command *cobra.Command) io.Writer {
+func (f *format) progress() io.Writer {
 	if f.isJSON() {
-		return command.ErrOrStderr()
+		return f.command.ErrOrStderr()
 	}
-	return command.OutOrStdout()
+	return f.command.OutOrStdout()
 }
 
 // print writes value as JSON, or else calls forPeople.
-func (f *format) print(command *cobra.Command, value any, forPeople func()) error {
+func (f *format) print(value any, forPeople func()) error {
 	if !f.isJSON() {
 		forPeople()
 		return nil
 	}
-	return writeJSON(command.OutOrStdout(), value)
+	return writeJSON(f.command.OutOrStdout(), value)
 }
 
 func writeJSON(out io.Writer, value any) error {

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/logs"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 const mostLogLines = 1_000_000
@@ -30,24 +33,19 @@ func logsCommand() *cobra.Command {
 	flags.Var(since, "since", "Start this long ago, or at this date or time.")
 	flags.IntVar(&options.Limit, "limit", 1000, "Show at most the newest `N` lines at a time.")
 	account := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := checkKeyFlag("key", options.Key); err != nil && command.Flags().Changed("key") {
-			return err
-		}
+	command.PreRunE = func(*cobra.Command, []string) error {
 		if options.Limit < 1 || options.Limit > mostLogLines {
-			return badInputf("--limit: %d is out of range; use 1 to %d", options.Limit, mostLogLines)
+			return usage.Errorf("--limit: %d is out of range; use 1 to %d", options.Limit, mostLogLines)
 		}
-		stack, err := account.open(command.Context())
-		if err != nil {
-			return err
-		}
+		return checkKeyFlag(command, "key", options.Key)
+	}
+	account.onStack(func(ctx context.Context, stack *deployed.Stack) error {
 		// Each entry is a JSON object on a line of its own, so that it can be read while more follow.
 		encoder := json.NewEncoder(command.OutOrStdout())
 		encoder.SetEscapeHTML(false)
 		show := func(entry logs.Entry) error {
-			if output.isJSON() {
+			if account.output.isJSON() {
 				return encoder.Encode(entry)
 			}
 			_, err := fmt.Fprintln(command.OutOrStdout(), entry)
@@ -55,7 +53,7 @@ func logsCommand() *cobra.Command {
 		}
 		warn := func(note string) { fmt.Fprintln(command.ErrOrStderr(), note) }
 		options.Since = since.time
-		return logs.Show(command.Context(), stack, options, show, warn)
-	}
+		return logs.Show(ctx, stack, options, show, warn)
+	})
 	return command
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/shared/disk"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 	"github.com/s3lambda/s3lambda/internal/shared/prompt"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -79,50 +80,39 @@ func (o *newOptions) answers(command *cobra.Command) (patterns.Answers, error) {
 	if err != nil {
 		return patterns.Answers{}, err
 	}
+	w := wizard.Wizard{Out: command.OutOrStdout(), Resolve: o.resolve}
 	unattended := o.yes || o.flags.answersPath != ""
-	asker := openTerminal(command, command.OutOrStdout())
-	if asker != nil && !unattended {
-		if given, err = o.interview(asker, command.OutOrStdout(), given); err != nil {
-			return patterns.Answers{}, err
-		}
-	}
-
-	answers, problems := o.resolve(given)
-	switch {
-	case len(problems) > 0:
-		return answers, o.flags.refuse(problems)
-	case asker == nil && !unattended && !o.dryRun:
-		return answers, badInputf("there is no terminal to ask on; add --yes to take the defaults, or give --answers FILE")
-	}
-	return answers, nil
-}
-
-func (o *newOptions) interview(asker prompt.Asker, out io.Writer, given patterns.Given) (patterns.Given, error) {
-	w := wizard.Wizard{Asker: asker, Out: out, Resolve: o.resolve}
-	if problems := w.Blocked(given); len(problems) > 0 {
-		return nil, o.flags.refuse(problems)
+	if !unattended {
+		w.Asker = openTerminal(command, w.Out)
 	}
 	// Better now than after every question is answered.
-	if err := checkVacant(o.dir); o.dir != "" && err != nil {
-		return nil, err
+	if err := checkVacant(o.dir); err != nil && w.Asker != nil && o.dir != "" {
+		return patterns.Answers{}, err
 	}
 	if here, _ := os.ReadDir("."); o.dir == "" && len(here) > 0 {
-		w.AfterPattern = func() (err error) {
-			o.dir, err = asker.Ask(prompt.Question{
-				Text: "Folder to write to:", Default: "s3-pipeline", Check: checkVacant,
-				Help: "It is created if need be, and gives the module and the stack their names. " +
-					"A dot is the current folder.",
-			})
-			return err
-		}
+		w.AfterPattern = func() error { return o.askFolder(w.Asker) }
 	}
-	return w.Run(given)
+
+	answers, _, err := o.flags.answer(w, given)
+	if err == nil && w.Asker == nil && !unattended && !o.dryRun {
+		err = usage.Errorf("there is no terminal to ask on; add --yes to take the defaults, or give --answers FILE")
+	}
+	return answers, err
+}
+
+func (o *newOptions) askFolder(asker prompt.Asker) (err error) {
+	o.dir, err = asker.Ask(prompt.Question{
+		Text: "Folder to write to:", Default: "s3-pipeline", Check: checkVacant,
+		Help: "It is created if need be, and gives the module and the stack their names. " +
+			"A dot is the current folder.",
+	})
+	return err
 }
 
 func checkVacant(dir string) error {
 	dir = cmp.Or(dir, ".")
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return badInputf("%s is a file; name a folder", dir)
+		return usage.Errorf("%s is a file; name a folder", dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, record.Path)); err == nil {
 		return fmt.Errorf("%s holds a project already (%s); "+

@@ -41,12 +41,13 @@ func TestDiscardDeletesOnlyWhatWasShownAndAgreedTo(t *testing.T) {
 			}
 			fail("in/shown")
 			command, stdout, _ := screens(t)
-			options := redriveOptions{discard: true, output: &format{}}
-			err := options.runOn(command, a.Stack, answerer(func(question string) string {
+			options := redriveOptions{discard: true}
+			options.sendingFlags = sending(command, "text", answerer(func(question string) string {
 				teststack.Expect(t, stdout.String()+question, "s3://Input/in/shown broken Discard 1 event of Uploads")
 				fail("in/not-shown")
 				return answer
 			}))
+			err := options.run(t.Context(), a.Stack)
 			teststack.Expect(t, fmt.Sprint(stdout, err), want.text)
 			if left, _ := a.Held("Failures"); left != want.left {
 				t.Errorf("after %q, %d are left", answer, left)
@@ -61,12 +62,13 @@ func TestBackfillShowsTheCostBeforeItSends(t *testing.T) {
 		teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 			a.Put("in/a", time.Hour)
 			command, stdout, stderr := screens(t)
-			options := backfillOptions{account: &accountFlags{}, output: &format{value: "json"}}
-			err := options.runOn(command, a.Stack, answerer(func(string) string {
+			options := backfillOptions{}
+			options.sendingFlags = sending(command, "json", answerer(func(string) string {
 				teststack.Expect(t, stderr.String(), "main 0 0 0 1 0 1", "$0.01")
 				a.ExpectSent(t)
 				return answer
 			}))
+			err := options.run(t.Context(), a.Stack)
 			a.ExpectSent(t, want...)
 			var report struct{ Sent int }
 			err = cmp.Or(err, json.Unmarshal([]byte(stdout.String()), &report))
@@ -78,16 +80,14 @@ func TestBackfillShowsTheCostBeforeItSends(t *testing.T) {
 }
 
 func TestACommandThatCouldNotLookConcludesNothing(t *testing.T) {
-	for _, output := range []*format{{value: "text"}, {value: "json"}} {
-		for name, run := range map[string]func(*cobra.Command, *deployed.Stack, prompt.Asker) error{
-			"redrive --dry-run": (&redriveOptions{dryRun: true, output: output}).runOn,
-			"redrive --yes":     (&redriveOptions{yes: true, output: output}).runOn,
-			"backfill --yes":    (&backfillOptions{yes: true, account: &accountFlags{}, output: output}).runOn,
-		} {
+	for _, output := range []string{"text", "json"} {
+		for _, name := range []string{"redrive --dry-run", "redrive", "backfill"} {
 			teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 				a.Deny("GetQueueAttributes", "ListObjectsV2")
 				command, stdout, stderr := screens(t)
-				err := run(command, a.Stack, nil)
+				flags := sending(command, output, nil)
+				flags.dryRun = strings.HasSuffix(name, "--dry-run")
+				err := runSending(name, flags, a.Stack)
 				if err == nil || stdout.Len() > 0 || strings.Contains(stderr.String(), "event") {
 					t.Errorf("%s: got %v, after:\n%s%s", name, err, stdout, stderr)
 				}
@@ -104,8 +104,7 @@ func TestABackfillThatStopsSaysOnlyWhatItSent(t *testing.T) {
 			return nil
 		}
 		command, stdout, _ := screens(t)
-		options := backfillOptions{yes: true, account: &accountFlags{}, output: &format{}}
-		err := options.runOn(command, a.Stack, nil)
+		err := runSending("backfill", sending(command, "text", nil), a.Stack)
 		teststack.Expect(t, fmt.Sprint(err), "AccessDenied", "stopped after it sent 1")
 		if stdout.Len() > 0 {
 			t.Errorf("it printed counts that are not complete:\n%s", stdout)
@@ -122,17 +121,27 @@ func TestEveryKeyAndPrefixIsUsedOnce(t *testing.T) {
 			for _, key := range []string{"in/a", "in/ab", "in/b", "in/c"} {
 				a.Enqueue("Failures", time.Now().Add(-time.Hour), event.Failure(a.Put(key, time.Hour).Upload, "", "broken"))
 			}
-			replay := redriveOptions{yes: true, output: &format{}}
-			replay.Keys, replay.Prefixes = c.keys, c.prefixes
-			send := backfillOptions{yes: true, account: &accountFlags{}, output: &format{}}
-			send.Keys, send.Prefixes = c.keys, c.prefixes
-			for _, run := range []func(*cobra.Command, *deployed.Stack, prompt.Asker) error{replay.runOn, send.runOn} {
+			for _, name := range []string{"redrive", "backfill"} {
 				command, _, _ := screens(t)
-				if err := run(command, a.Stack, nil); err != nil {
+				flags := sending(command, "text", nil)
+				flags.keys, flags.prefixes = c.keys, c.prefixes
+				if err := runSending(name, flags, a.Stack); err != nil {
 					t.Error(err)
 				}
 				a.ExpectSent(t, "in/a to Main", "in/ab to Main", "in/b to Main")
 			}
 		})
 	}
+}
+
+func sending(command *cobra.Command, outputFormat string, asker prompt.Asker) sendingFlags {
+	flags := &accountFlags{command: command, output: &format{value: outputFormat, command: command}}
+	return sendingFlags{accountFlags: flags, asker: asker, yes: asker == nil}
+}
+
+func runSending(name string, flags sendingFlags, stack *deployed.Stack) error {
+	if name == "backfill" {
+		return (&backfillOptions{sendingFlags: flags}).run(flags.command.Context(), stack)
+	}
+	return (&redriveOptions{sendingFlags: flags}).run(flags.command.Context(), stack)
 }

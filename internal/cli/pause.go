@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
 
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/pause"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
@@ -29,26 +31,21 @@ func sourceCommand(paused bool, command *cobra.Command) *cobra.Command {
 	command.Args = cobra.NoArgs
 	consumer := command.Flags().String("consumer", "", "With sns, the consumer of this `NAME` alone.")
 	account := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		stack, err := account.open(command.Context())
+	account.onStack(func(ctx context.Context, stack *deployed.Stack) error {
+		functions, err := pause.Choose(stack, *consumer, paused)
 		if err != nil {
 			return err
 		}
-		functions, err := pause.Choose(stack, *consumer, paused)
-		if err != nil {
-			return badInput{err}
-		}
 		sometimes := rate.Sometimes{Interval: 10 * time.Second}
-		states, err := pause.Set(command.Context(), stack, functions, paused, func() {
+		states, err := pause.Set(ctx, stack, functions, paused, func() {
 			sometimes.Do(func() { fmt.Fprintln(command.ErrOrStderr(), "Waiting for Lambda, which can take a minute.") })
 		})
 		if err != nil {
 			return err
 		}
-		page := layout.Page{Out: command.OutOrStdout(), StackFlags: account.stackFlags()}
-		return output.print(command, states, func() {
+		page := account.page()
+		return account.output.print(states, func() {
 			for _, state := range states {
 				fmt.Fprintln(page.Out, state)
 			}
@@ -58,6 +55,6 @@ func sourceCommand(paused bool, command *cobra.Command) *cobra.Command {
 					page.Suggest("resume")+" ends it."))
 			}
 		})
-	}
+	})
 	return command
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/dustin/go-humanize/english"
@@ -11,16 +12,13 @@ import (
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/redrive"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
-	"github.com/s3lambda/s3lambda/internal/shared/prompt"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 type redriveOptions struct {
 	redrive.Options
-	dryRun  bool
+	sendingFlags
 	discard bool
-	yes     bool
-	account *accountFlags
-	output  *format
 }
 
 func redriveCommand() *cobra.Command {
@@ -37,65 +35,48 @@ deleted only once its replay is accepted, so it is safe to interrupt and run aga
 	}
 	var o redriveOptions
 	flags := command.Flags()
-	flags.BoolVar(&o.dryRun, "dry-run", false, "Group the events by cause, list each, and change nothing.")
-	flags.StringArrayVar(&o.Keys, "key", nil, "Only the events of the object with this `KEY`. Repeat it for more.")
-	flags.StringArrayVar(&o.Prefixes, "prefix", nil, "Only the events of keys that start with `TEXT`. Repeat it for more.")
 	flags.StringVar(&o.Error, "error", "", "Only the events whose error contains `TEXT`.")
 	flags.BoolVar(&o.discard, "discard", false, "Delete the events without replaying them.")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "Do not ask first.")
-	o.account = addAccountFlags(command)
-	o.output = addFormatFlag(command, "text", "json")
-	command.RunE = func(command *cobra.Command, _ []string) error { return o.run(command) }
+	o.addTo(command, "Group the events by cause, list each, and change nothing.")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if o.Error == "" && flags.Changed("error") {
+			return usage.Errorf("--error is empty; give it a value, or remove it to choose everything")
+		}
+		return o.prepare()
+	}
+	o.onStack(o.run)
 	return command
 }
 
-func (o *redriveOptions) run(command *cobra.Command) error {
-	if err := checkKeysAndPrefixes(o.Keys, o.Prefixes); err != nil {
-		return err
-	}
-	if o.Error == "" && command.Flags().Changed("error") {
-		return badInputf("--error is empty; give it a value, or remove it to choose everything")
-	}
-	asker, err := openAsker(command, o.output, !o.dryRun && !o.yes)
-	if err != nil {
-		return err
-	}
-	stack, err := o.account.open(command.Context())
-	if err != nil {
-		return err
-	}
-	return o.runOn(command, stack, asker)
-}
-
-func (o *redriveOptions) runOn(command *cobra.Command, stack *deployed.Stack, asker prompt.Asker) error {
-	progress := o.output.progress(command)
+func (o *redriveOptions) run(ctx context.Context, stack *deployed.Stack) error {
+	o.Keys, o.Prefixes = o.keys, o.prefixes
+	page := o.page()
 	if o.dryRun {
-		fmt.Fprintln(command.ErrOrStderr(), "Reading the failure queues.")
+		fmt.Fprintln(o.command.ErrOrStderr(), "Reading the failure queues.")
 	} else {
-		o.Progress = func(message redrive.Message) { fmt.Fprintln(progress, message) }
+		o.Progress = func(message redrive.Message) { fmt.Fprintln(page.Out, message) }
 	}
 	if !o.dryRun && !o.yes {
-		if err := o.confirm(command, asker, stack); err != nil {
+		if err := o.confirm(ctx, stack); err != nil {
 			return err
 		}
 	}
 	o.Action = o.action()
-	report, err := redrive.Run(command.Context(), stack, o.Options)
+	report, err := redrive.Run(ctx, stack, o.Options)
 	// An empty report would say that the queues hold nothing.
 	if err != nil && (report == nil || len(report.Messages) == 0) {
 		return err
 	}
-	printErr := o.output.print(command, report, func() {
+	printErr := o.output.print(report, func() {
 		if o.dryRun {
-			causes.Print(progress, "The failed events, by cause", report.Causes)
+			causes.Print(page.Out, "The failed events, by cause", report.Causes)
 			for _, message := range report.Messages {
-				fmt.Fprintln(progress, message)
+				fmt.Fprintln(page.Out, message)
 			}
 		}
-		fmt.Fprintln(progress, report.Summary())
+		fmt.Fprintln(page.Out, report.Summary())
 		if len(report.Messages) == 0 {
-			page := layout.Page{StackFlags: o.account.stackFlags()}
-			fmt.Fprintln(progress, layout.Wrap("An object that has retries left is not in a failure queue yet. "+
+			fmt.Fprintln(page.Out, layout.Wrap("An object that has retries left is not in a failure queue yet. "+
 				page.Suggest("status")+" shows those, and "+page.Suggest("backfill")+" tries them now."))
 		}
 	})
@@ -118,12 +99,12 @@ func (o *redriveOptions) action() redrive.Action {
 }
 
 // confirm asks before a replay. Before a discard it lists the events, and narrows the options to those.
-func (o *redriveOptions) confirm(command *cobra.Command, asker prompt.Asker, stack *deployed.Stack) error {
+func (o *redriveOptions) confirm(ctx context.Context, stack *deployed.Stack) error {
 	if !o.discard {
 		question := fmt.Sprintf("Replay the events in the failure queues of %s?", stack.Stack)
-		return agree(asker, question, "Fix the cause first; --dry-run shows each error.", "nothing was replayed")
+		return o.agree(question, "Fix the cause first; --dry-run shows each error.", "nothing was replayed")
 	}
-	listing, err := redrive.Run(command.Context(), stack, o.Options)
+	listing, err := redrive.Run(ctx, stack, o.Options)
 	if err != nil {
 		return err
 	}
@@ -133,5 +114,5 @@ func (o *redriveOptions) confirm(command *cobra.Command, asker prompt.Asker, sta
 		return nil
 	}
 	question := fmt.Sprintf("Discard %s of %s for good?", english.Plural(len(o.IDs), "event", ""), stack.Stack)
-	return agree(asker, question, "The objects stay in the bucket, unprocessed.", "nothing was discarded")
+	return o.agree(question, "The objects stay in the bucket, unprocessed.", "nothing was discarded")
 }

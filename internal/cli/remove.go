@@ -8,6 +8,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/generate/update"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 func removeCommand() *cobra.Command {
@@ -42,12 +43,12 @@ func (c *change) remove(ctx context.Context, dir, name string) error {
 	isRemoved := func(pipeline *settings.Pipeline) bool { return pipeline == removed }
 	config.Pipelines = slices.DeleteFunc(slices.Clone(config.Pipelines), isRemoved)
 	if len(config.Pipelines) == 0 {
-		return badInputf("%s is the only pipeline; "+
+		return usage.Errorf("%s is the only pipeline; "+
 			"add another first, or remove the whole stack with `cdk destroy`", removed.Name)
 	}
 	for _, other := range config.Pipelines {
 		if other.From == removed.Name {
-			return badInputf("the pipeline %s reads the results of %s; "+
+			return usage.Errorf("the pipeline %s reads the results of %s; "+
 				"remove it first, or change its --from", other.Name, removed.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/operate/localrun"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
 	"github.com/s3lambda/s3lambda/internal/shared/textfile"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // maxEventMiB has room for a listing of many thousand messages.
@@ -23,18 +25,11 @@ const maxEventMiB = 64
 
 type runFlags struct {
 	*accountFlags
-	key      string
-	outDir   string
-	with     string
-	event    string
-	env      []string
-	endpoint string
-	headers  localrun.Headers
-	metadata []string
-	watch    bool
-	glue     bool
-	output   *format
-
+	// options has what stays the same from one run to the next.
+	options localrun.Options
+	event   string
+	watch   bool
+	glue    bool
 	// useStack is true if --stack was given, with a name or without.
 	useStack bool
 }
@@ -56,27 +51,27 @@ also be an s3:// address, and --event needs none: the objects are downloaded.`,
   s3lambda run s3://my-uploads/incoming/orders.csv --stack --stage dev`,
 	}
 	f := &runFlags{accountFlags: addStageFlags(command)}
+	f.options.Env, f.options.Headers.Metadata = map[string]string{}, map[string]string{}
 	flags := command.Flags()
 	flags.Lookup("stage").Usage = "Use the settings of the stage of this `NAME`."
 	flags.Lookup("pipeline").Usage = "The pipeline's `NAME`. (default: the one whose filter takes the key)"
-	flags.StringVar(&f.key, "key", "",
+	flags.StringVar(&f.options.Key, "key", "",
 		"The object's `KEY` or, ending in /, the folder of all. (default: the prefix and the file's name)")
-	flags.StringVar(&f.headers.ContentType, "content-type", "", "The object's content `TYPE`. (default: by its key)")
-	flags.StringVar(&f.headers.ContentEncoding, "content-encoding", "", "The object's content `ENCODING`, such as gzip.")
-	flags.StringArrayVar(&f.metadata, "metadata", nil, "Give the object metadata, as `NAME=VALUE`. Repeat it for more.")
-	flags.StringVar(&f.with, "with", "", "Also put the files under `DIR` in the bucket, with no events. Their paths there are their keys.")
-	flags.StringVar(&f.outDir, "out", "", "Save the results under `DIR`.")
+	flags.StringVar(&f.options.Headers.ContentType, "content-type", "", "The object's content `TYPE`. (default: by its key)")
+	flags.StringVar(&f.options.Headers.ContentEncoding, "content-encoding", "", "The object's content `ENCODING`, such as gzip.")
+	flags.Var(pairsFlag{f.options.Headers.Metadata, metadataName}, "metadata", "Give the object metadata, as `NAME=VALUE`. Repeat it for more.")
+	flags.StringVar(&f.options.With, "with", "", "Also put the files under `DIR` in the bucket, with no events. Their paths there are their keys.")
+	flags.StringVar(&f.options.OutDir, "out", "", "Save the results under `DIR`.")
 	flags.StringVar(&f.event, "event", "",
 		"Replay the event in `FILE`, or those that redrive --dry-run --format json listed there.")
-	flags.StringArrayVar(&f.env, "env", nil, "Give your code a variable, as `NAME=VALUE`. Repeat it for more.")
-	flags.StringVar(&f.endpoint, "endpoint", "", "Send your code's own AWS calls to the emulator at `URL`.")
+	flags.Var(pairsFlag{f.options.Env, variableName}, "env", "Give your code a variable, as `NAME=VALUE`. Repeat it for more.")
+	flags.StringVar(&f.options.Endpoint, "endpoint", "", "Send your code's own AWS calls to the emulator at `URL`.")
 	flags.StringVar(&f.stack, "stack", "",
 		"Give your code your AWS credentials and the deployed function's variables. The stack's `NAME` is optional.")
 	flags.Lookup("stack").NoOptDefVal = projectsStack
 	flags.BoolVar(&f.watch, "watch", false, "Run again each time that you save the code or one of the files.")
 	flags.BoolVar(&f.glue, "glue", false,
 		"Run the Glue job in place of the functions, and write its rows under --out. It needs Python and Java.")
-	f.output = addFormatFlag(command, "text", "json")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return f.run(command, f.takeStackName(args))
@@ -85,7 +80,7 @@ also be an s3:// address, and --event needs none: the objects are downloaded.`,
 }
 
 func (f *runFlags) run(command *cobra.Command, files []string) error {
-	options, err := f.options(files)
+	err := f.complete(files)
 	if err == nil && f.glue {
 		err = checkGlueFlags(command)
 	}
@@ -100,16 +95,16 @@ func (f *runFlags) run(command *cobra.Command, files []string) error {
 		fmt.Fprintln(command.ErrOrStderr(), stackWarning)
 	}
 	if !f.watch {
-		_, err := f.runOnce(command, found, options)
+		_, err := f.runOnce(command, found)
 		return err
 	}
 
-	watched := slices.Clone(options.Files)
+	watched := slices.Clone(f.options.Files)
 	if f.event != "" {
 		watched = append(watched, f.event)
 	}
 	return localrun.Watch(command.Context(), found.Dir, watched, func() []string {
-		saved, err := f.runOnce(command, found, options)
+		saved, err := f.runOnce(command, found)
 		if command.Context().Err() != nil {
 			return nil
 		}
@@ -121,65 +116,42 @@ func (f *runFlags) run(command *cobra.Command, files []string) error {
 	})
 }
 
-// options checks the flags, and returns what stays the same from one run to the next.
-func (f *runFlags) options(files []string) (localrun.Options, error) {
-	options := localrun.Options{
-		Key:      f.key,
-		Pipeline: f.pipeline,
-		OutDir:   f.outDir,
-		With:     f.with,
-		Env:      map[string]string{},
-		Endpoint: f.endpoint,
-		Region:   f.region,
-	}
+// complete checks the flags, and takes the files into the options.
+func (f *runFlags) complete(files []string) (err error) {
+	f.options.Pipeline, f.options.Region = f.pipeline, f.region
 	switch {
 	case f.event == "" && len(files) == 0:
-		return options, badInputf("name a file to try, as in `s3lambda run README.md`")
-	case f.event != "" && f.key != "":
-		return options, badInputf("--key: the event names its own keys; remove one of the two flags")
-	case f.endpoint != "" && f.useStack:
-		return options, badInputf("--endpoint: with --stack, calls go where your AWS configuration says; " +
+		return usage.Errorf("name a file to try, as in `s3lambda run README.md`")
+	case f.event != "" && f.options.Key != "":
+		return usage.Errorf("--key: the event names its own keys; remove one of the two flags")
+	case f.options.Endpoint != "" && f.useStack:
+		return usage.Errorf("--endpoint: with --stack, calls go where your AWS configuration says; " +
 			"remove one of the two flags, or set AWS_ENDPOINT_URL for a stack on an emulator")
-	case f.endpoint != "" && !isHTTPAddress(f.endpoint):
-		return options, badInputf("--endpoint: %q is not a URL; write it like http://127.0.0.1:4566", f.endpoint)
+	case f.options.Endpoint != "" && !isHTTPAddress(f.options.Endpoint):
+		return usage.Errorf("--endpoint: %q is not a URL; write it like http://127.0.0.1:4566", f.options.Endpoint)
 	case f.profile != "" && !f.useStack:
-		return options, badInputf("--profile: your code gets credentials only with --stack; add that, or remove --profile")
+		return usage.Errorf("--profile: your code gets credentials only with --stack; add that, or remove --profile")
 	}
-	if err := checkStages(f.stage); err != nil {
-		return options, err
-	}
-	for _, entry := range f.env {
-		name, value, hasValue := strings.Cut(entry, "=")
-		if name == "" || !hasValue {
-			return options, badInputf("--env: write %q as NAME=VALUE", entry)
-		}
-		if contract.IsOurVariable(name) {
-			return options, badInputf("--env: %s is the pipeline's own variable, and cannot be set; remove the flag", name)
-		}
-		options.Env[name] = value
-	}
-	var err error
-	if options.Headers, err = f.objectHeaders(); err != nil {
-		return options, err
-	}
-	options.Files, options.Objects, err = f.splitFiles(files)
-	return options, err
+	f.options.Files, f.options.Objects, err = f.splitFiles(files)
+	return cmp.Or(checkStages(f.stage), err)
 }
 
-// metadataName is what HTTP takes in the name of a header.
-var metadataName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-
-func (f *runFlags) objectHeaders() (localrun.Headers, error) {
-	headers := f.headers
-	headers.Metadata = map[string]string{}
-	for _, entry := range f.metadata {
-		name, value, hasValue := strings.Cut(entry, "=")
-		if !hasValue || !metadataName.MatchString(name) {
-			return headers, badInputf("--metadata: write %q as NAME=VALUE, with a name such as uploaded-by", entry)
-		}
-		headers.Metadata[strings.TrimPrefix(strings.ToLower(name), "x-amz-meta-")] = value
+func variableName(name string) (string, error) {
+	if contract.IsOurVariable(name) {
+		return "", fmt.Errorf("%s is the pipeline's own variable, and cannot be set; remove the flag", name)
 	}
-	return headers, nil
+	return name, nil
+}
+
+// headerName is what HTTP takes in the name of a header.
+var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+
+// metadataName is the name as S3 keeps it.
+func metadataName(name string) (string, error) {
+	if !headerName.MatchString(name) {
+		return "", errors.New("write it as NAME=VALUE, with a name such as uploaded-by")
+	}
+	return strings.TrimPrefix(strings.ToLower(name), "x-amz-meta-"), nil
 }
 
 func isHTTPAddress(text string) bool {
@@ -189,18 +161,18 @@ func isHTTPAddress(text string) bool {
 
 // runOnce reads the settings and the event afresh, runs the code and prints the report.
 // It returns the files that it saved.
-func (f *runFlags) runOnce(command *cobra.Command, found project.Project, options localrun.Options) ([]string, error) {
-	ctx := command.Context()
+func (f *runFlags) runOnce(command *cobra.Command, found project.Project) ([]string, error) {
+	ctx, options := command.Context(), f.options
 	var err error
 	options.Event, err = f.readEvent()
 	if err != nil {
 		return nil, err
 	}
-	stages, err := found.Settings(ctx)
+	config, err := readSettings(command, f.stage)
 	if err != nil {
 		return nil, err
 	}
-	f.config = new(settingsOf(command, stages, f.stage))
+	f.config = &config
 	if err := f.config.Validate().Err(); err != nil {
 		return nil, fmt.Errorf("the project's settings would not deploy:\n%w", err)
 	}
@@ -219,13 +191,10 @@ func (f *runFlags) runOnce(command *cobra.Command, found project.Project, option
 	}
 
 	report, err := localrun.Run(ctx, found, *f.config, options)
-	if _, isMistake := errors.AsType[localrun.InputError](err); isMistake {
-		return nil, badInput{err}
-	}
 	if report == nil {
 		return nil, err
 	}
-	printErr := f.output.print(command, report, func() { report.Print(command.OutOrStdout()) })
+	printErr := f.output.print(report, func() { report.Print(command.OutOrStdout()) })
 	return report.SavedFiles(), errors.Join(report.Err(), err, printErr)
 }
 
@@ -235,10 +204,10 @@ func (f *runFlags) readEvent() ([]byte, error) {
 	}
 	content, err := textfile.Read(f.event, maxEventMiB)
 	if err != nil {
-		return nil, badInputf("--event: %w", err)
+		return nil, usage.Errorf("--event: %w", err)
 	}
 	if err := json.Unmarshal(content, new(json.RawMessage)); err != nil {
-		return nil, badInputf("--event: %s is not JSON (%w); "+
+		return nil, usage.Errorf("--event: %s is not JSON (%w); "+
 			"save one event, or what `redrive --dry-run --format json` prints", f.event, err)
 	}
 	return content, nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,13 +10,14 @@ import (
 	"github.com/s3lambda/s3lambda/internal/operate/localglue"
 	"github.com/s3lambda/s3lambda/internal/operate/localrun"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // checkGlueFlags refuses the flags of run that mean nothing to a Glue job.
 func checkGlueFlags(command *cobra.Command) error {
 	for name := range strings.FieldsSeq("event env endpoint stack watch format content-type content-encoding metadata") {
 		if command.Flags().Changed(name) {
-			return badInputf("--%s: it applies only to the functions; remove it, or remove --glue", name)
+			return usage.Errorf("--%s: it applies only to the functions; remove it, or remove --glue", name)
 		}
 	}
 	return nil
@@ -32,7 +32,7 @@ func runGlue(command *cobra.Command, found project.Project, config settings.Conf
 	for _, path := range options.Files {
 		files = append(files, localglue.File{Key: localrun.KeyOf(path, options.Key, pipeline), Path: path})
 	}
-	err = localglue.Run(command.Context(), localglue.Options{
+	return localglue.Run(command.Context(), localglue.Options{
 		ProjectDir: found.Dir,
 		Pipeline:   pipeline,
 		Files:      files,
@@ -40,10 +40,6 @@ func runGlue(command *cobra.Command, found project.Project, config settings.Conf
 		Stdout:     command.OutOrStdout(),
 		Stderr:     command.ErrOrStderr(),
 	})
-	if _, isMistake := errors.AsType[localglue.InputError](err); isMistake {
-		return badInput{err}
-	}
-	return err
 }
 
 // chooseGluePipeline returns the pipeline that is named, the only one with a job, or the one that takes the first file.
@@ -58,9 +54,9 @@ func chooseGluePipeline(config settings.Config, options localrun.Options) (*sett
 	})
 	switch {
 	case len(config.Pipelines) == 0:
-		return nil, badInputf("--glue: the project has no Glue job; add one with `s3lambda update --glue s3`")
+		return nil, usage.Errorf("--glue: the project has no Glue job; add one with `s3lambda update --glue s3`")
 	case len(candidates) != 1:
-		return nil, badInputf("--pipeline: name one that has a Glue job: %s", strings.Join(config.PipelineNames(), ", "))
+		return nil, usage.Errorf("--pipeline: name one that has a Glue job: %s", strings.Join(config.PipelineNames(), ", "))
 	}
 	return candidates[0], nil
 }

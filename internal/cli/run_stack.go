@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/s3lambda/s3lambda/functions/event"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // projectsStack is the value of a --stack that has no name. No stack can be called that.
@@ -49,9 +50,9 @@ func (f *runFlags) splitFiles(args []string) (files []string, objects []event.Up
 		case err != nil:
 			return nil, nil, err
 		case !f.useStack:
-			return nil, nil, badInputf("%s is downloaded only with --stack; add that flag, or name a copy of it", arg)
-		case f.event != "" || f.key != "":
-			return nil, nil, badInputf("%s names its own key; remove --event and --key, or the address", arg)
+			return nil, nil, usage.Errorf("%s is downloaded only with --stack; add that flag, or name a copy of it", arg)
+		case f.event != "" || f.options.Key != "":
+			return nil, nil, usage.Errorf("%s names its own key; remove --event and --key, or the address", arg)
 		}
 		objects = append(objects, event.Upload{Bucket: bucket, Key: key})
 	}

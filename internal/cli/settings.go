@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/s3lambda/s3lambda/internal/generate/answersfile"
+	"github.com/s3lambda/s3lambda/internal/generate/wizard"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -71,14 +73,14 @@ func addSettingFlags(command *cobra.Command, kind pipelineKind) *settingFlags {
 func (f *settingFlags) read() (_ patterns.Given, err error) {
 	if f.answersPath != "" {
 		if f.file, err = answersfile.Read(f.answersPath); err != nil {
-			return nil, badInputf("--answers: %w", err)
+			return nil, usage.Errorf("--answers: %w", err)
 		}
 	}
 	return f.file.Given.With(f.given), nil
 }
 
-// refuse names each wrong flag, and its line if it came from the file.
-func (f *settingFlags) refuse(problems patterns.Problems) error {
+// describe names each wrong flag, and its line if it came from the file.
+func (f *settingFlags) describe(problems patterns.Problems) string {
 	var text strings.Builder
 	for _, p := range problems {
 		if p.Setting == "" {
@@ -94,5 +96,22 @@ func (f *settingFlags) refuse(problems patterns.Problems) error {
 			fmt.Fprintf(&text, " (see --%s)", p.With)
 		}
 	}
-	return badInputf("nothing was written, as these settings cannot work:%s", text.String())
+	return text.String()
+}
+
+// answer has the wizard ask for what is open, if it has a terminal. It returns the answers, and all that was given for them.
+func (f *settingFlags) answer(w wizard.Wizard, given patterns.Given) (answers patterns.Answers, _ patterns.Given, err error) {
+	var problems patterns.Problems
+	if w.Asker != nil {
+		if problems = w.Blocked(given); len(problems) == 0 {
+			given, err = w.Run(given)
+		}
+	}
+	if len(problems) == 0 && err == nil {
+		answers, problems = w.Resolve(given)
+	}
+	if len(problems) > 0 {
+		err = usage.Errorf("nothing was written, as these settings cannot work:%s", f.describe(problems))
+	}
+	return answers, given, err
 }

@@ -2,12 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/status"
-	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
 
 func statusCommand() *cobra.Command {
@@ -28,14 +29,8 @@ func statusCommand() *cobra.Command {
 	flags.Var(&timeout, "timeout", "The longest that --wait waits.")
 	flags.Var(&settle, "settle", "How long --wait must see no work. (default: 1m, or a direct function's timeout)")
 	account := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		ctx := command.Context()
-		stack, err := account.open(ctx)
-		if err != nil {
-			return err
-		}
+	account.onStack(func(ctx context.Context, stack *deployed.Stack) (err error) {
 		reader := status.NewReader(stack, since.time)
 		var report *status.Report
 		if *wait {
@@ -46,9 +41,7 @@ func statusCommand() *cobra.Command {
 		if report == nil {
 			return err
 		}
-		page := layout.Page{Out: command.OutOrStdout(), StackFlags: account.stackFlags()}
-		printErr := output.print(command, report, func() { report.Print(page) })
-		return cmp.Or(printErr, err)
-	}
+		return cmp.Or(account.output.print(report, func() { report.Print(account.page()) }), err)
+	})
 	return command
 }

@@ -2,12 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/try"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
@@ -29,30 +30,19 @@ outcome, log lines and results. With a read pattern, read it as a reader would.`
 	flags.StringVar(&options.OutDir, "out", "", "Save the results in this `DIR`.")
 	flags.Var(&timeout, "timeout", "The longest to wait. (default: 3m more than the functions' timeouts)")
 	account := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
-	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := checkKeyFlag("key", options.Key); err != nil && command.Flags().Changed("key") {
-			return err
-		}
-		if err := try.CheckFile(args[0]); err != nil {
-			return badInput{err}
-		}
-		stack, err := account.open(command.Context())
-		if err != nil {
-			return err
-		}
+	command.PreRunE = func(_ *cobra.Command, args []string) error {
 		options.File, options.Timeout = args[0], time.Duration(timeout)
-		options.Progress = func(note string) { fmt.Fprintln(command.ErrOrStderr(), layout.Printable(note)) }
-		report, err := try.Run(command.Context(), stack, options)
-		if _, isInput := errors.AsType[try.InputError](err); isInput {
-			return badInput{err}
-		}
+		return cmp.Or(checkKeyFlag(command, "key", options.Key), try.CheckFile(options.File))
+	}
+	options.Progress = func(note string) { fmt.Fprintln(command.ErrOrStderr(), layout.Printable(note)) }
+	account.onStack(func(ctx context.Context, stack *deployed.Stack) error {
+		report, err := try.Run(ctx, stack, options)
 		if report == nil {
 			return err
 		}
 		report.AddFlags(account.stackFlags())
-		return cmp.Or(err, output.print(command, report, func() { report.Print(command.OutOrStdout()) }))
-	}
+		return cmp.Or(err, account.output.print(report, func() { report.Print(command.OutOrStdout()) }))
+	})
 	return command
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/generate/update"
 	"github.com/s3lambda/s3lambda/internal/generate/wizard"
 	"github.com/s3lambda/s3lambda/internal/shared/prompt"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -66,15 +67,15 @@ func (o *updateOptions) update(ctx context.Context, dir string) error {
 	if before.Pipeline, err = o.pipelineToChange(before.Config, given); err != nil {
 		return err
 	}
+	w := wizard.Wizard{Out: o.out, Resolve: before.With, Skips: func(s *patterns.Setting) bool { return s.Initial }}
 	if o.interactive {
-		if given, err = o.interview(before, given); err != nil {
-			return err
+		if w.Asker = o.asker; w.Asker == nil {
+			return usage.Errorf("--interactive needs a terminal, and no --yes; give the changes as flags instead")
 		}
 	}
-
-	after, problems := before.With(given)
-	if len(problems) > 0 {
-		return o.flags.refuse(problems)
+	after, given, err := o.flags.answer(w, given)
+	if err != nil {
+		return err
 	}
 	if err := o.handOver(p, before.Pipeline, after.Pipeline, given); err != nil {
 		return err
@@ -102,11 +103,11 @@ func (o *updateOptions) pipelineToChange(config settings.Config, given patterns.
 func choosePipeline(config settings.Config, name string) (*settings.Pipeline, error) {
 	switch {
 	case len(config.Pipelines) == 0:
-		return nil, badInputf("the settings have no pipeline; add one with `s3lambda add NAME`")
+		return nil, usage.Errorf("the settings have no pipeline; add one with `s3lambda add NAME`")
 	case name != "":
 		return findPipeline(config, name)
 	case len(config.Pipelines) > 1:
-		return nil, badInputf("the project has several pipelines; add --pipeline with %s",
+		return nil, usage.Errorf("the project has several pipelines; add --pipeline with %s",
 			settings.OrList(config.PipelineNames()))
 	default:
 		return config.Pipelines[0], nil
@@ -116,28 +117,16 @@ func choosePipeline(config settings.Config, name string) (*settings.Pipeline, er
 func findPipeline(config settings.Config, name string) (*settings.Pipeline, error) {
 	pipeline := config.Find(strings.ToLower(name))
 	if pipeline == nil {
-		return nil, badInputf("there is no pipeline %q; name %s", name, settings.OrList(config.PipelineNames()))
+		return nil, usage.Errorf("there is no pipeline %q; name %s", name, settings.OrList(config.PipelineNames()))
 	}
 	return pipeline, nil
-}
-
-func (o *updateOptions) interview(before patterns.Answers, given patterns.Given) (patterns.Given, error) {
-	if o.asker == nil {
-		return nil, badInputf("--interactive needs a terminal, and no --yes; give the changes as flags instead")
-	}
-	isInitial := func(s *patterns.Setting) bool { return s.Initial }
-	w := wizard.Wizard{Asker: o.asker, Out: o.out, Resolve: before.With, Skips: isInitial}
-	if problems := w.Blocked(given); len(problems) > 0 {
-		return nil, o.flags.refuse(problems)
-	}
-	return w.Run(given)
 }
 
 func (o *updateOptions) handOver(p *update.Project, before, after *settings.Pipeline, given patterns.Given) error {
 	functions := slices.Concat(before.Functions(), after.Functions())
 	for _, name := range o.keep {
 		if !slices.ContainsFunc(functions, func(f settings.Function) bool { return f.Consumer+f.Step == name }) {
-			return badInputf("--keep: the pipeline has no consumer or step %q, before the change or after it", name)
+			return usage.Errorf("--keep: the pipeline has no consumer or step %q, before the change or after it", name)
 		}
 	}
 	handover := update.Handover{Before: before, After: after, Keep: o.keep, Ask: o.askWhich}
@@ -150,7 +139,7 @@ func (o *updateOptions) handOver(p *update.Project, before, after *settings.Pipe
 
 func (o *updateOptions) askWhich(question string, names []string) (string, error) {
 	if o.asker == nil {
-		return "", badInputf("nothing was written. %s Add --keep with %s", question, settings.OrList(names))
+		return "", usage.Errorf("nothing was written. %s Add --keep with %s", question, settings.OrList(names))
 	}
 	menu := prompt.Question{Text: question, Help: "It also keeps the function, its role and its logs.", Default: names[0]}
 	for _, name := range names {

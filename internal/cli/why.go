@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/s3lambda/s3lambda/functions/contract"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 func whyCommand() *cobra.Command {
@@ -20,24 +23,20 @@ results, the log lines, and the next command to run. KEY may be an s3:// address
 		Args: cobra.ExactArgs(1),
 	}
 	account := addAccountFlags(command)
-	output := addFormatFlag(command, "text", "json")
 
-	command.RunE = func(command *cobra.Command, args []string) error {
-		bucket, key, err := splitAddress(args[0])
-		if err != nil {
-			return err
-		}
-		stack, err := account.open(command.Context())
-		if err != nil {
-			return err
-		}
-		story, err := why.Tell(command.Context(), stack, bucket, key)
+	var bucket, key string
+	command.PreRunE = func(_ *cobra.Command, args []string) (err error) {
+		bucket, key, err = splitAddress(args[0])
+		return err
+	}
+	account.onStack(func(ctx context.Context, stack *deployed.Stack) error {
+		story, err := why.Tell(ctx, stack, bucket, key)
 		if err != nil {
 			return err
 		}
 		story.AddFlags(account.stackFlags())
-		return output.print(command, story, func() { story.Print(command.OutOrStdout()) })
-	}
+		return account.output.print(story, func() { story.Print(command.OutOrStdout()) })
+	})
 	return command
 }
 
@@ -49,10 +48,10 @@ func splitAddress(text string) (bucket, key string, err error) {
 		bucket, key, _ = strings.Cut(rest, "/")
 	}
 	if key == "" || isAddress && bucket == "" {
-		return "", "", badInputf("%q names no object; give a key, or an address such as s3://BUCKET/KEY", text)
+		return "", "", usage.Errorf("%q names no object; give a key, or an address such as s3://BUCKET/KEY", text)
 	}
 	if len(key) > contract.MaxKeyBytes {
-		return "", "", badInputf("the key has %d bytes, and a key has at most %d", len(key), contract.MaxKeyBytes)
+		return "", "", usage.Errorf("the key has %d bytes, and a key has at most %d", len(key), contract.MaxKeyBytes)
 	}
 	return bucket, key, nil
 }

@@ -63,9 +63,9 @@ func markdown(write func(layout.Page)) string {
 
 // example is `s3lambda compare` with flags, and what it prints.
 func example(flags string) (string, error) {
-	given, workload := map[string]string{}, patterns.DefaultWorkload()
+	given, workload := patterns.Given{}, patterns.DefaultWorkload()
 	for words := strings.Fields(flags); len(words) > 1; words = words[2:] {
-		given[strings.TrimPrefix(words[0], "--")] = words[1]
+		given[strings.TrimPrefix(words[0], "--")] = words[1:2]
 	}
 	if problems := compare.Parse(&workload, given); len(problems) > 0 {
 		return "", fmt.Errorf("%s: %v", flags, problems)

@@ -12,10 +12,10 @@ import (
 
 // estimate takes inputs as "name=value", and the switches by name.
 func estimate(t *testing.T, inputs string) Report {
-	given, w := map[string]string{}, patterns.DefaultWorkload()
+	given, w := patterns.Given{}, patterns.DefaultWorkload()
 	for input := range strings.FieldsSeq(inputs) {
 		name, value, _ := strings.Cut(input, "=")
-		given[name] = value
+		given[name] = []string{value}
 	}
 	_, w.OnRead = given["on-read"]
 	_, w.SeveralSteps = given["several-steps"]

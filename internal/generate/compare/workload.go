@@ -43,12 +43,12 @@ var Inputs = []Input{
 }
 
 // Parse changes w by the inputs given, and reports every one that is wrong.
-func Parse(w *patterns.Workload, given map[string]string) (problems patterns.Problems) {
+func Parse(w *patterns.Workload, given patterns.Given) (problems patterns.Problems) {
 	for _, input := range Inputs {
-		text, isGiven := given[input.Name]
-		if !isGiven {
+		if given[input.Name] == nil {
 			continue
 		}
+		text := given[input.Name][0]
 		switch value, err := input.parse(text); {
 		case err != nil:
 			problems.Addf(input.Name, "%v", err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/internal/inspect/account"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // Stack is a deployed stack.
@@ -77,7 +78,7 @@ func (s *Stack) Choose(name string) error {
 		}
 		names = append(names, pipeline.Name)
 	}
-	return fmt.Errorf("%s has no pipeline %q; use one of %s, or deploy it first", s.Stack, name, strings.Join(names, ", "))
+	return usage.Errorf("--pipeline: %s has no pipeline %q; use one of %s, or deploy it first", s.Stack, name, strings.Join(names, ", "))
 }
 
 // Variables reads a function's variables from Lambda. The template will not do, as

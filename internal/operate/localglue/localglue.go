@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // someRefused is the exit status by which jobs/local.py says that it refused a file.
@@ -20,9 +21,6 @@ const someRefused = 3
 
 // ErrRefused says that the job ran, and refused a file. Run has printed which, and why.
 var ErrRefused = errors.New("the Glue job refused a file")
-
-// InputError is a mistake in the Options. Nothing has run.
-type InputError struct{ error }
 
 // File is a local file that stands for the object with a key.
 type File struct{ Key, Path string }
@@ -42,7 +40,7 @@ type Options struct {
 func Run(ctx context.Context, options Options) error {
 	args, err := options.scriptArguments()
 	if err != nil {
-		return InputError{err}
+		return usage.Errorf("%w", err)
 	}
 	if err := checkJava(ctx); err != nil {
 		return err

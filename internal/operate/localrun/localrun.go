@@ -4,7 +4,6 @@ package localrun
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -49,11 +48,6 @@ type Options struct {
 	// Logs gets the functions' output as it comes.
 	Logs io.Writer
 }
-
-// InputError is a mistake in the files, the keys or the event that were given.
-type InputError struct{ error }
-
-func inputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
 
 // Run builds the functions that the files need, and sends them the files as their patterns would.
 // If only the saving of results fails, it returns the report with the error.

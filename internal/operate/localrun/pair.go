@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // content identifies the bytes of an upload. Several events can name the same ones.
@@ -32,10 +34,10 @@ func pairFiles(inputs []*input, files []string, report *Report) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return taken[file] })
 	switch {
 	case len(objects) > len(files):
-		return inputErrorf("the event names %s; add a FILE with the content of each, "+
+		return usage.Errorf("the event names %s; add a FILE with the content of each, "+
 			"or give --stack and no FILE to download them", describe(objects))
 	case len(objects) > 0 && len(objects) < len(files):
-		return inputErrorf("the event names %s, and it is not clear which FILE is which; "+
+		return usage.Errorf("the event names %s, and it is not clear which FILE is which; "+
 			"give one for each object, in the event's order", describe(objects))
 	case len(objects) < len(files):
 		report.note("The event names no object for %s.", strings.Join(files, ", "))

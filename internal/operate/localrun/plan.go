@@ -14,6 +14,7 @@ import (
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/contract"
 	"github.com/s3lambda/s3lambda/functions/event"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // job is the work of one pipeline.
@@ -78,19 +79,19 @@ func plan(config settings.Config, options Options, report *Report) ([]*job, erro
 	if options.Pipeline != "" {
 		chosen := config.Find(options.Pipeline)
 		if chosen == nil {
-			return nil, inputErrorf("--pipeline: there is no pipeline %q; use one of %s",
+			return nil, usage.Errorf("--pipeline: there is no pipeline %q; use one of %s",
 				options.Pipeline, strings.Join(config.PipelineNames(), ", "))
 		}
 		p.candidates = []*settings.Pipeline{chosen}
 	}
 	for _, file := range options.Files {
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-			return nil, inputErrorf("%s is not a file; name files, such as samples/*", file)
+			return nil, usage.Errorf("%s is not a file; name files, such as samples/*", file)
 		}
 	}
 
 	if info, err := os.Stat(options.With); options.With != "" && (err != nil || !info.IsDir()) {
-		return nil, inputErrorf("--with: %s is not a folder; name one whose files have the objects' keys as their paths", options.With)
+		return nil, usage.Errorf("--with: %s is not a folder; name one whose files have the objects' keys as their paths", options.With)
 	}
 
 	if options.Event != nil {
@@ -107,7 +108,7 @@ func plan(config settings.Config, options Options, report *Report) ([]*job, erro
 func (p *planner) addFiles(files []string, keyOrFolder string) error {
 	isFolder := keyOrFolder == "" || strings.HasSuffix(keyOrFolder, "/")
 	if !isFolder && len(files) > 1 {
-		return inputErrorf("--key %s can name only one file; end it with / to make it their folder", keyOrFolder)
+		return usage.Errorf("--key %s can name only one file; end it with / to make it their folder", keyOrFolder)
 	}
 	fileOf := map[string]string{}
 	for i, file := range files {
@@ -118,11 +119,11 @@ func (p *planner) addFiles(files []string, keyOrFolder string) error {
 		}
 		key := keyIn(pipeline)
 		if len(key) > contract.MaxKeyBytes || !utf8.ValidString(key) {
-			return inputErrorf("%.60q cannot be a key; use --key to give one of at most %d bytes of UTF-8",
+			return usage.Errorf("%.60q cannot be a key; use --key to give one of at most %d bytes of UTF-8",
 				key, contract.MaxKeyBytes)
 		}
 		if earlier, taken := fileOf[key]; taken {
-			return inputErrorf("%s and %s would both have the key %s; rename one, or run them apart", earlier, file, key)
+			return usage.Errorf("%s and %s would both have the key %s; rename one, or run them apart", earlier, file, key)
 		}
 		fileOf[key] = file
 
@@ -160,10 +161,10 @@ func (p *planner) choose(
 	case 1:
 		return matching[0], nil
 	case 0:
-		return nil, inputErrorf("no pipeline's filter takes %s; "+
+		return nil, usage.Errorf("no pipeline's filter takes %s; "+
 			"give it another key with --key, or use --pipeline with one of %s", subject, namesOf(candidates))
 	default:
-		return nil, inputErrorf("%s could go to more than one pipeline; use --pipeline with one of %s",
+		return nil, usage.Errorf("%s could go to more than one pipeline; use --pipeline with one of %s",
 			subject, namesOf(matching))
 	}
 }

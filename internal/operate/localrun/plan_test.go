@@ -1,7 +1,6 @@
 package localrun
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +8,7 @@ import (
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/dev/testfiles"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 func threePipelines() settings.Config {
@@ -28,7 +28,7 @@ func planned(t *testing.T, options Options) string {
 		testfiles.Write(t, file, "content")
 	}
 	jobs, err := plan(threePipelines(), options, &Report{})
-	if _, isMistake := errors.AsType[InputError](err); isMistake {
+	if usage.IsError(err) {
 		return err.Error()
 	}
 	var entries []string

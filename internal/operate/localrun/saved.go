@@ -6,6 +6,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // listedMessage is a message as `redrive --dry-run --format json` lists it.
@@ -63,7 +64,7 @@ func (p *planner) addListing(messages []listedMessage) error {
 		}
 	}
 	if len(p.jobs) == 0 {
-		return inputErrorf("--event: the listing has no event for %s", namesOf(p.candidates))
+		return usage.Errorf("--event: the listing has no event for %s", namesOf(p.candidates))
 	}
 	return nil
 }
@@ -71,12 +72,12 @@ func (p *planner) addListing(messages []listedMessage) error {
 func (p *planner) checkListed(message listedMessage) error {
 	pipeline := p.config.Find(message.Pipeline)
 	if pipeline == nil {
-		return inputErrorf("--event: the listing has a message of pipeline %q, which the settings do not have; "+
+		return usage.Errorf("--event: the listing has a message of pipeline %q, which the settings do not have; "+
 			"list one pipeline's messages with `redrive --pipeline`", message.Pipeline)
 	}
 	isConsumer := func(f settings.Function) bool { return f.Consumer == message.Consumer }
 	if message.Consumer != "" && !slices.ContainsFunc(pipeline.Functions(), isConsumer) {
-		return inputErrorf("--event: the listing has a message of consumer %q, which pipeline %q does not have; "+
+		return usage.Errorf("--event: the listing has a message of consumer %q, which pipeline %q does not have; "+
 			"remove that message, or its field \"consumer\"", message.Consumer, message.Pipeline)
 	}
 	return nil
@@ -96,7 +97,7 @@ func (p *planner) addEvent(body []byte, candidates []*settings.Pipeline, consume
 	decoded, err := event.Decode(body)
 	if err != nil || len(decoded.Uploads) == 0 {
 		if len(candidates) > 1 {
-			return inputErrorf("--event: it names no upload that could choose a pipeline; use --pipeline with one of %s",
+			return usage.Errorf("--event: it names no upload that could choose a pipeline; use --pipeline with one of %s",
 				namesOf(candidates))
 		}
 		p.add(candidates[0], delivery{saved: body, consumer: consumer})
@@ -109,7 +110,7 @@ func (p *planner) addEvent(body []byte, candidates []*settings.Pipeline, consume
 	}
 	if decoded.Messages == nil || pipeline.Pattern.OnRead() || pipeline.Pattern.HasSteps() {
 		if err := decoded.Err(); err != nil {
-			return inputErrorf("--event: %w", err)
+			return usage.Errorf("--event: %w", err)
 		}
 		return p.addUploads(decoded.Uploads, candidates, consumer)
 	}

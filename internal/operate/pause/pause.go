@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 const (
@@ -54,13 +55,13 @@ func Choose(stack *deployed.Stack, consumer string, paused bool) ([]*deployed.Fu
 	}
 	switch {
 	case queueless != nil && len(chosen) == 0:
-		return nil, fmt.Errorf("pipeline %s uses %s, which has no queue for uploads to wait in; only %s can be paused",
+		return nil, usage.Errorf("pipeline %s uses %s, which has no queue for uploads to wait in; only %s can be paused",
 			queueless.Name, queueless.Pattern, settings.PatternNames(settings.Pattern.Queued))
 	case queueless != nil && paused:
-		return nil, fmt.Errorf("pipeline %s uses %s, which has no queue for uploads to wait in; choose another, as with --pipeline %s",
+		return nil, usage.Errorf("pipeline %s uses %s, which has no queue for uploads to wait in; choose another, as with --pipeline %s",
 			queueless.Name, queueless.Pattern, chosen[0].Pipeline.Name)
 	case len(chosen) == 0:
-		return nil, fmt.Errorf("--consumer: there is no consumer %q; `s3lambda status` lists them", consumer)
+		return nil, usage.Errorf("--consumer: there is no consumer %q; `s3lambda status` lists them", consumer)
 	}
 	return chosen, nil
 }

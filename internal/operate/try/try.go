@@ -25,6 +25,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
+	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
 // largestFile is the most that S3 takes in one request.
@@ -41,9 +42,6 @@ type Options struct {
 	Timeout  time.Duration
 	Progress func(string)
 }
-
-// InputError is a mistake in the options.
-type InputError struct{ error }
 
 // Report is what came of the upload.
 type Report struct {
@@ -69,7 +67,7 @@ type trial struct {
 func Run(ctx context.Context, stack *deployed.Stack, options Options) (_ *Report, err error) {
 	t := &trial{Options: options, stack: stack}
 	if err := t.choose(); err != nil {
-		return nil, InputError{err}
+		return nil, err
 	}
 	if t.consumers, err = stack.Consumers(ctx, t.pipeline); err != nil {
 		return nil, err
@@ -108,7 +106,7 @@ func (t *trial) choose() error {
 	takers := slices.DeleteFunc(slices.Clone(t.stack.Pipelines), func(p *deployed.Pipeline) bool { return !p.Filter.Matches(keyIn(p)) })
 	switch {
 	case len(takers) > 1:
-		return fmt.Errorf("%s could go to more than one pipeline; choose one, as with --pipeline %s", t.File, takers[0].Name)
+		return usage.Errorf("%s could go to more than one pipeline; choose one, as with --pipeline %s", t.File, takers[0].Name)
 	case len(takers) == 1:
 		t.pipeline, t.Key = takers[0], keyIn(takers[0])
 	case t.Key == "" && len(t.stack.Pipelines) == 1:
@@ -116,7 +114,7 @@ func (t *trial) choose() error {
 		t.Key = t.pipeline.Filter.Sample(name)
 	}
 	if t.pipeline == nil || !t.pipeline.Filter.Matches(t.Key) {
-		return fmt.Errorf("no pipeline's filter takes %s; give another key with --key, or choose with --pipeline", cmp.Or(t.Key, t.File))
+		return usage.Errorf("no pipeline's filter takes %s; give another key with --key, or choose with --pipeline", cmp.Or(t.Key, t.File))
 	}
 	return t.stack.Choose(t.pipeline.Name)
 }
@@ -126,9 +124,9 @@ func CheckFile(name string) error {
 	info, err := os.Stat(name)
 	switch {
 	case err != nil || !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a file; name one to upload", name)
+		return usage.Errorf("%s is not a file; name one to upload", name)
 	case info.Size() > largestFile:
-		return fmt.Errorf("%s has %s, and one request takes %s; try a smaller file",
+		return usage.Errorf("%s has %s, and one request takes %s; try a smaller file",
 			name, humanize.Bytes(uint64(info.Size())), humanize.Bytes(largestFile))
 	}
 	return nil
@@ -148,7 +146,7 @@ func (t *trial) upload(ctx context.Context) error {
 		ContentType: aws.String(cmp.Or(mime.TypeByExtension(filepath.Ext(t.File)), "application/octet-stream")),
 	})
 	if refusal, refused := errors.AsType[smithy.APIError](err); refused && refusal.ErrorCode() == "PreconditionFailed" {
-		return InputError{fmt.Errorf("%s exists, and is left as it is; give another --key, or none", address)}
+		return usage.Errorf("%s exists, and is left as it is; give another --key, or none", address)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot upload to %s, which takes s3:PutObject: %w", address, err)
