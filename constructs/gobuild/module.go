@@ -1,36 +1,38 @@
 package gobuild
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 var moduleLine = regexp.MustCompile(`(?m)^\x{feff}?\s*module\s+"?([^\s"]+)`)
 
+// Nearest returns the first folder, from dir upward, that has a file of that name. It is empty if there is none.
+func Nearest(dir, name string) string {
+	current, err := filepath.Abs(dir)
+	for ; err == nil; current = filepath.Dir(current) {
+		if _, err := os.Stat(filepath.Join(current, name)); err == nil {
+			return current
+		}
+		if current == filepath.Dir(current) {
+			break
+		}
+	}
+	return ""
+}
+
 // ImportPath returns the import path of a folder, from the nearest go.mod in it or above it.
 func ImportPath(dir string) (string, error) {
-	current, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
+	root := Nearest(dir, "go.mod")
+	goMod, _ := os.ReadFile(filepath.Join(root, "go.mod")) // One that cannot be read names no module.
+	match := moduleLine.FindSubmatch(goMod)
+	if root == "" || match == nil {
+		return "", fmt.Errorf("%s is in no Go module; restore its go.mod", dir)
 	}
-	withinModule := ""
-	for {
-		goMod, err := os.ReadFile(filepath.Join(current, "go.mod"))
-		if match := moduleLine.FindSubmatch(goMod); match != nil {
-			return path.Join(string(match[1]), withinModule), nil
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-		if err == nil || current == filepath.Dir(current) {
-			return "", fmt.Errorf("%s is in no Go module; restore its go.mod", dir)
-		}
-		withinModule = path.Join(filepath.Base(current), withinModule)
-		current = filepath.Dir(current)
-	}
+	absolute, err := filepath.Abs(dir)
+	return path.Join(string(match[1]), filepath.ToSlash(strings.TrimPrefix(absolute, root))), err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/constructs/settings"
 )
 
@@ -116,15 +117,9 @@ func NewTestApp(outDir string) awscdk.App {
 
 // projectPath finds a path from the folder of cdk.json, since tests run in their own package's folder.
 func projectPath(name string) string {
-	dir, err := os.Getwd()
-	must(err)
-	for {
-		if _, err := os.Stat(filepath.Join(dir, "cdk.json")); err == nil {
-			return filepath.Join(dir, filepath.FromSlash(name))
-		}
-		if dir == filepath.Dir(dir) {
-			panic(errors.New("there is no cdk.json here or above; run the app in the project's folder"))
-		}
-		dir = filepath.Dir(dir)
+	dir := gobuild.Nearest(".", "cdk.json")
+	if dir == "" {
+		panic(errors.New("there is no cdk.json here or above; run the app in the project's folder"))
 	}
+	return filepath.Join(dir, filepath.FromSlash(name))
 }

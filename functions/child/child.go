@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/s3lambda/s3lambda/functions/handler"
+	"github.com/s3lambda/s3lambda/functions/processgroup"
 )
 
 // message has the fields of every kind of message.
@@ -59,6 +60,8 @@ type message struct {
 // child is one run of the program.
 type child struct {
 	process *exec.Cmd
+	// stop ends the program, and those that it has started.
+	stop func()
 	// exited is closed once the program has ended, and all that it sent has been read.
 	exited chan struct{}
 
@@ -71,12 +74,14 @@ type child struct {
 }
 
 func startChild(command []string) (*child, error) {
-	c := &child{process: exec.Command(command[0], command[1:]...), exited: make(chan struct{}), calls: map[int]*call{}}
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &child{process: exec.CommandContext(ctx, command[0], command[1:]...), exited: make(chan struct{}), calls: map[int]*call{}}
 	output, writer := io.Pipe()
 	c.process.Stdout, c.process.Stderr = writer, os.Stderr
 	// A process that the child has forked may keep its output open.
 	c.process.WaitDelay = 100 * time.Millisecond
-	ownGroup(c.process)
+	killGroup := processgroup.Own(c.process)
+	c.stop = func() { cancel(); killGroup() }
 	var err error
 	if c.input, err = c.process.StdinPipe(); err == nil {
 		err = c.process.Start()
@@ -93,7 +98,7 @@ func startChild(command []string) (*child, error) {
 		if err := c.receive(bufio.NewReader(output)); !errors.Is(err, io.EOF) {
 			slog.Error("cannot read what the child process sends", "error", err)
 		}
-		killGroup(c.process.Process)
+		c.stop()
 		_, _ = io.Copy(io.Discard, output) // This ends when the program has.
 	}()
 	return c, nil
@@ -106,12 +111,6 @@ func (c *child) hasExited() bool {
 	default:
 		return false
 	}
-}
-
-// kill also ends the programs that the child has started.
-func (c *child) kill() {
-	killGroup(c.process.Process)
-	<-c.exited
 }
 
 func (c *child) send(m message, payload []byte) {
@@ -199,7 +198,8 @@ func (c *child) run(call *call, m message) (message, error) {
 		return end, nil
 	case <-call.ctx.Done():
 		// Nothing else can stop a thread. The objects of a batch share their deadline, so no other loses time by this.
-		c.kill()
+		c.stop()
+		<-c.exited
 		return message{}, context.Cause(call.ctx)
 	case <-c.exited:
 	}

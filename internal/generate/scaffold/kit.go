@@ -30,8 +30,9 @@ var kitFolders = map[string]string{
 
 // pythonFolders are copied only to a project that has a function in Python.
 var pythonFolders = map[string]string{
-	"functions/child":  project.KitFolder + "/child",
-	"functions/python": contract.PythonFolder,
+	"functions/child":        project.KitFolder + "/child",
+	"functions/processgroup": project.KitFolder + "/processgroup",
+	"functions/python":       contract.PythonFolder,
 }
 
 // commentStarts has the way to start a comment in each kind of file that is copied.
@@ -85,8 +86,10 @@ func (p Project) relocate(source string) string {
 		return source
 	}
 	// Only imports name this module in our own code, so the files need no parsing.
-	for from, to := range kitFolders {
-		source = strings.ReplaceAll(source, `"`+s3lambda.Module+"/"+from+`"`, `"`+p.Module+"/"+to+`"`)
+	for _, folders := range []map[string]string{kitFolders, pythonFolders} {
+		for from, to := range folders {
+			source = strings.ReplaceAll(source, `"`+s3lambda.Module+"/"+from+`"`, `"`+p.Module+"/"+to+`"`)
+		}
 	}
 	return gosource.SortImports(source, p.Module)
 }

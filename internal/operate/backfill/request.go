@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
 // requestLifetime is how long after a forced backfill began that the same command continues it.
@@ -26,7 +28,7 @@ type Request struct {
 
 // ForceRequest finds the unfinished request for the same objects and the same builds, or else makes one.
 func (b *Backfill) ForceRequest(options Options) (Request, error) {
-	cache, err := os.UserCacheDir()
+	cache, err := disk.CacheDir("backfills")
 	if err != nil {
 		return Request{}, err
 	}
@@ -42,7 +44,7 @@ func (b *Backfill) ForceRequest(options Options) (Request, error) {
 			fmt.Fprintf(identity, "%q %q", consumer.Label(), consumer.Builds)
 		}
 	}
-	path := filepath.Join(cache, "s3lambda", "backfills", fmt.Sprintf("%.16x", identity.Sum(nil)))
+	path := filepath.Join(cache, fmt.Sprintf("%.16x", identity.Sum(nil)))
 
 	noted, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -57,9 +59,6 @@ func (b *Backfill) ForceRequest(options Options) (Request, error) {
 
 // Begin notes the request, before anything is sent.
 func (r Request) Begin() error {
-	if err := os.MkdirAll(filepath.Dir(r.path), 0o755); err != nil {
-		return err
-	}
 	return os.WriteFile(r.path, []byte(r.Time.Format(time.RFC3339Nano)), 0o644)
 }
 

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/s3lambda/s3lambda/internal/shared/processgroup"
+	"github.com/s3lambda/s3lambda/functions/processgroup"
 )
 
 // Function is a running function. It takes one invocation at a time.

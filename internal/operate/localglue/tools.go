@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
 // Glue 5.1 has Python 3.11. Its NumPy needs at least that, and its Spark needs distutils, which 3.12 dropped.
@@ -49,21 +51,18 @@ func Python(ctx context.Context, requirementsFile string, progress io.Writer) (s
 	if err != nil {
 		return "", fmt.Errorf("%w; `s3lambda update` writes that file", err)
 	}
-	cache, err := os.UserCacheDir()
+	// A copy of the file differs from the original only in its comments.
+	pins := regexp.MustCompile(`(?m)^#.*|\s`).ReplaceAll(requirements, nil)
+	dir, err := disk.CacheDir(fmt.Sprintf("python-%.6x", sha256.Sum256(pins)))
 	if err != nil {
 		return "", err
 	}
-	// A copy of the file differs from the original only in its comments.
-	pins := regexp.MustCompile(`(?m)^#.*|\s`).ReplaceAll(requirements, nil)
-	dir := filepath.Join(cache, "s3lambda", fmt.Sprintf("python-%.6x", sha256.Sum256(pins)))
+
 	python := filepath.Join(dir, "bin", "python")
 	if runtime.GOOS == "windows" {
 		python = filepath.Join(dir, "Scripts", "python.exe")
 	}
 
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return "", err
-	}
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
 		return "", err

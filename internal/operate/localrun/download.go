@@ -3,7 +3,7 @@ package localrun
 import (
 	"context"
 	"fmt"
-	"net/http"
+	"maps"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -19,15 +19,11 @@ type Headers struct {
 	Metadata        map[string]string
 }
 
-func (h Headers) asHTTP() http.Header {
-	header := http.Header{}
-	for name, value := range map[string]string{"Content-Type": h.ContentType, "Content-Encoding": h.ContentEncoding} {
-		if value != "" {
-			header.Set(name, value)
-		}
-	}
+func (h Headers) asHTTP() map[string]string {
+	header := map[string]string{"Content-Type": h.ContentType, "Content-Encoding": h.ContentEncoding}
+	maps.DeleteFunc(header, func(_, value string) bool { return value == "" })
 	for name, value := range h.Metadata {
-		header.Set("X-Amz-Meta-"+name, value)
+		header["X-Amz-Meta-"+name] = value
 	}
 	return header
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,7 +38,7 @@ type input struct {
 	event.Upload
 	file string
 	// headers is nil unless the object was downloaded.
-	headers http.Header
+	headers map[string]string
 }
 
 func inputsOf(jobs []*job) []*input {

@@ -26,28 +26,10 @@ type reply struct {
 	err error
 }
 
-// runReads serves the object-lambda and function-url patterns.
-func (r *runner) runReads(ctx context.Context, function *function) error {
-	for _, delivery := range r.deliveries {
-		key, request := unknownKey, delivery.saved
-		if delivery.saved == nil {
-			upload, err := r.upload(delivery.inputs[0])
-			if err != nil {
-				return err
-			}
-			key, request = upload.Key, r.readRequest(upload, delivery.reader)
-		}
-		if err := r.read(ctx, function, key, request); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *runner) readRequest(upload event.Upload, reader json.RawMessage) []byte {
+func (r *runner) readRequest(upload event.Upload, d delivery) []byte {
 	path := (&url.URL{Path: "/" + upload.Key}).EscapedPath()
 	if r.pipeline.Pattern == settings.ObjectLambda {
-		return event.ObjectLambdaRead(path, r.services.URL+"/"+upload.Bucket+path, reader)
+		return event.ObjectLambdaRead(path, r.services.URL+"/"+upload.Bucket+path, d.reader)
 	}
 	return event.URLRead(path)
 }

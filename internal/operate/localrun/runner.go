@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -61,9 +60,9 @@ func (r *runner) run(ctx context.Context) error {
 
 	switch {
 	case r.pipeline.Pattern.HasSteps():
-		err = r.runWorkflows(ctx, functions)
+		err = r.runEach(workflowInput, func(key string, input []byte) error { return r.runWorkflow(ctx, functions, key, input) })
 	case r.pipeline.Pattern.OnRead():
-		err = r.runReads(ctx, functions[0])
+		err = r.runEach(r.readRequest, func(key string, request []byte) error { return r.read(ctx, functions[0], key, request) })
 	default:
 		err = r.runUploads(ctx, functions)
 	}
@@ -132,7 +131,7 @@ func (r *runner) addFurtherObjects() error {
 	return fs.WalkDir(os.DirFS(r.options.With), ".", func(key string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			name := filepath.Join(r.options.With, key)
-			_, err = r.services.s3.AddInput(locals3.Input{Bucket: r.inputBucket, Key: key, Path: name, Uploaded: time.Now()})
+			_, err = r.services.s3.AddInput(locals3.Object{Bucket: r.inputBucket, Key: key, Path: name, Uploaded: time.Now()})
 		}
 		return err
 	})
@@ -155,10 +154,10 @@ func (r *runner) upload(in *input) (event.Upload, error) {
 		upload.Time = time.Now()
 		return upload, r.services.s3.RemoveInput(upload.Bucket, upload.Key, upload.Version)
 	}
-	headers := http.Header{}
+	headers := map[string]string{}
 	maps.Copy(headers, in.headers)
 	maps.Copy(headers, r.options.Headers.asHTTP())
-	stored, err := r.services.s3.AddInput(locals3.Input{
+	stored, err := r.services.s3.AddInput(locals3.Object{
 		Bucket:   upload.Bucket,
 		Key:      upload.Key,
 		Version:  upload.Version,
@@ -175,4 +174,22 @@ func (r *runner) upload(in *input) (event.Upload, error) {
 	// An earlier time would be logged as time spent in a queue.
 	upload.Time = time.Now()
 	return upload, err
+}
+
+// runEach serves the patterns that take one object at a time. eventFor writes an upload's event, unless a saved one is given.
+func (r *runner) runEach(eventFor func(event.Upload, delivery) []byte, send func(key string, payload []byte) error) error {
+	for _, delivery := range r.deliveries {
+		key, payload := unknownKey, delivery.saved
+		if delivery.saved == nil {
+			upload, err := r.upload(delivery.inputs[0])
+			if err != nil {
+				return err
+			}
+			key, payload = upload.Key, eventFor(upload, delivery)
+		}
+		if err := send(key, payload); err != nil {
+			return err
+		}
+	}
+	return nil
 }

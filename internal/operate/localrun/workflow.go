@@ -15,24 +15,9 @@ import (
 // notRun is the outcome of a step that needs AWS, and of those after a failure or an early end.
 const notRun = "not run"
 
-// runWorkflows does the state machine's part for each upload. It tries each step once.
-func (r *runner) runWorkflows(ctx context.Context, functions []*function) error {
-	for _, delivery := range r.deliveries {
-		key, input := unknownKey, delivery.saved
-		if delivery.saved == nil {
-			upload, err := r.upload(delivery.inputs[0])
-			if err != nil {
-				return err
-			}
-			key, input = upload.Key, event.Bridge(upload)
-		}
-		if err := r.runWorkflow(ctx, functions, key, input); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func workflowInput(upload event.Upload, _ delivery) []byte { return event.Bridge(upload) }
 
+// runWorkflow does the state machine's part for one upload. It tries each step once.
 func (r *runner) runWorkflow(ctx context.Context, functions []*function, key string, input []byte) error {
 	// stopped says why no further step runs.
 	stopped := ""

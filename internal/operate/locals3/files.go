@@ -1,7 +1,9 @@
 package locals3
 
 import (
+	"cmp"
 	"crypto/md5"
+	"encoding/hex"
 	"errors"
 	"io"
 	"maps"
@@ -12,23 +14,29 @@ import (
 	"time"
 
 	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
 )
 
-// Object is a stored object.
+// nullVersion is S3's id for what was put or deleted without versioning.
+const nullVersion = "null"
+
+// Object is one version of a stored object.
 type Object struct {
-	Key string
+	Bucket, Key, Version string
+	// ETag has no quotes. An input's need not be its MD5, so that a file can stand in for the object of a saved event.
+	ETag string
 	// Path is the file with its content.
-	Path string
-	Size int64
-	MD5  []byte
+	Path     string
+	Size     int64
+	MD5      []byte
+	Uploaded time.Time
 	// Headers has Content-Type and the like, as they were put.
 	Headers map[string]string
 
-	stored time.Time
 	// isInput says that the file is the user's.
-	isInput bool
+	isInput, isMarker, isLatest bool
 }
+
+func (o Object) id() string { return cmp.Or(o.Version, nullVersion) }
 
 // files is gofakes3's storage. It keeps the content of each object in a file of its own.
 type files struct {
@@ -36,41 +44,44 @@ type files struct {
 	gofakes3.Backend
 	dir string
 
-	mutex   sync.Mutex
-	objects map[objectID]Object
-	uploads map[gofakes3.UploadID]*multipartUpload
+	mutex sync.Mutex
+	// versions has those of each key, latest first.
+	versions map[objectID][]Object
+	uploads  map[gofakes3.UploadID]*multipartUpload
 }
 
 type objectID struct{ bucket, key string }
 
-func newFiles(dir string) *files {
-	return &files{
-		Backend: s3mem.New(),
-		dir:     dir,
-		objects: map[objectID]Object{},
-		uploads: map[gofakes3.UploadID]*multipartUpload{},
-	}
-}
-
-func (f *files) addInput(bucket string, object Object) {
+// find takes an empty version for the latest.
+func (f *files) find(bucket, key, version string) (_ Object, found bool) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	object.isInput = true
-	object.stored = time.Now()
-	f.objects[objectID{bucket, object.Key}] = object
+	for _, object := range f.versions[objectID{bucket, key}] {
+		if version == "" || object.id() == version {
+			return object, true
+		}
+	}
+	return Object{}, false
 }
 
+// list has every version in a bucket, in S3's order.
 func (f *files) list(bucket string) []Object {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	var objects []Object
-	for id, object := range f.objects {
+	for id, versions := range f.versions {
 		if id.bucket == bucket {
-			objects = append(objects, object)
+			objects = append(objects, versions...)
+			objects[len(objects)-len(versions)].isLatest = true
 		}
 	}
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
 	return objects
+}
+
+// present lists the objects that a bucket holds now.
+func (f *files) present(bucket string) []Object {
+	return slices.DeleteFunc(f.list(bucket), func(object Object) bool { return !object.isLatest || object.isMarker })
 }
 
 // WriteFile copies content to a new file in dir. The object that it returns has no key yet.
@@ -84,7 +95,7 @@ func WriteFile(dir string, content io.Reader) (Object, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return Object{}, errors.Join(err, os.Remove(file.Name()))
 	}
-	return Object{Path: file.Name(), Size: size, MD5: hash.Sum(nil), stored: time.Now()}, nil
+	return Object{Path: file.Name(), Size: size, MD5: hash.Sum(nil), Uploaded: time.Now()}, nil
 }
 
 // discard frees the disk early. Whatever it leaves goes with the folder.
@@ -94,19 +105,27 @@ func discard(object Object) {
 	}
 }
 
-// commit makes a written file the object's content, if the conditions hold.
-func (f *files) commit(bucket string, object Object, conditions *gofakes3.PutConditions) error {
+// commit makes an object the latest of its key, if the conditions hold. It replaces any version with the same id.
+func (f *files) commit(object Object, conditions *gofakes3.PutConditions) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	id := objectID{bucket, object.Key}
-	old, exists := f.objects[id]
-	err := gofakes3.CheckPutConditions(conditions, &gofakes3.ConditionalObjectInfo{Exists: exists, Hash: old.MD5})
-	if err != nil {
+	id := objectID{object.Bucket, object.Key}
+	versions := f.versions[id]
+	var current gofakes3.ConditionalObjectInfo
+	if len(versions) > 0 {
+		current = gofakes3.ConditionalObjectInfo{Exists: !versions[0].isMarker, Hash: versions[0].MD5}
+	}
+	if err := gofakes3.CheckPutConditions(conditions, &current); err != nil {
 		discard(object)
 		return err
 	}
-	f.objects[id] = object
-	discard(old)
+
+	if i := slices.IndexFunc(versions, func(other Object) bool { return other.id() == object.id() }); i >= 0 {
+		discard(versions[i])
+		versions = slices.Delete(versions, i, i+1)
+	}
+	object.ETag = cmp.Or(object.ETag, hex.EncodeToString(object.MD5))
+	f.versions[id] = slices.Insert(versions, 0, object)
 	return nil
 }
 
@@ -117,43 +136,18 @@ func (f *files) PutObject(
 	if err != nil {
 		return gofakes3.PutObjectResult{}, err
 	}
-	object.Key = key
-	object.Headers = headers
-	return gofakes3.PutObjectResult{}, f.commit(bucket, object, conditions)
+	object.Bucket, object.Key, object.Headers = bucket, key, headers
+	return gofakes3.PutObjectResult{}, f.commit(object, conditions)
 }
 
-func (f *files) GetObject(bucket, key string, wanted *gofakes3.ObjectRangeRequest) (*gofakes3.Object, error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	object, exists := f.objects[objectID{bucket, key}]
-	if !exists {
+// GetObject serves only copies, which take no range. Server answers the reads of an object itself.
+func (f *files) GetObject(bucket, key string, _ *gofakes3.ObjectRangeRequest) (*gofakes3.Object, error) {
+	object, found := f.find(bucket, key, "")
+	if !found || object.isMarker {
 		return nil, gofakes3.KeyNotFound(key)
 	}
-	part, err := wanted.Range(object.Size)
-	if err != nil {
-		return nil, err
-	}
 	file, err := os.Open(object.Path)
-	if err != nil {
-		return nil, err
-	}
-	var contents io.ReadCloser = file
-	if part != nil {
-		contents = section{io.NewSectionReader(file, part.Start, part.Length), file}
-	}
-	return &gofakes3.Object{
-		Name:     key,
-		Metadata: maps.Clone(object.Headers),
-		Size:     object.Size,
-		Hash:     object.MD5,
-		Range:    part,
-		Contents: contents,
-	}, nil
-}
-
-type section struct {
-	io.Reader
-	io.Closer
+	return &gofakes3.Object{Name: key, Metadata: maps.Clone(object.Headers), Size: object.Size, Hash: object.MD5, Contents: file}, err
 }
 
 func (f *files) HeadObject(bucket, key string) (*gofakes3.Object, error) {
@@ -167,24 +161,15 @@ func (f *files) CopyObject(
 }
 
 func (f *files) DeleteObject(bucket, key string) (gofakes3.ObjectDeleteResult, error) {
-	f.remove(objectID{bucket, key})
-	return gofakes3.ObjectDeleteResult{}, nil
+	return gofakes3.ObjectDeleteResult{}, f.commit(Object{Bucket: bucket, Key: key, Uploaded: time.Now(), isMarker: true}, nil)
 }
 
-func (f *files) DeleteMulti(bucket string, keys ...string) (gofakes3.MultiDeleteResult, error) {
-	var result gofakes3.MultiDeleteResult
+func (f *files) DeleteMulti(bucket string, keys ...string) (result gofakes3.MultiDeleteResult, _ error) {
 	for _, key := range keys {
-		f.remove(objectID{bucket, key})
+		_, _ = f.DeleteObject(bucket, key) // Only a condition can fail.
 		result.Deleted = append(result.Deleted, gofakes3.ObjectID{Key: key})
 	}
 	return result, nil
-}
-
-func (f *files) remove(id objectID) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	discard(f.objects[id])
-	delete(f.objects, id)
 }
 
 // ListBucket answers with every match, on one page.
@@ -195,7 +180,7 @@ func (f *files) ListBucket(
 		prefix = &gofakes3.Prefix{}
 	}
 	listing := gofakes3.NewObjectList()
-	for _, object := range f.list(bucket) {
+	for _, object := range f.present(bucket) {
 		var match gofakes3.PrefixMatch
 		switch {
 		case object.Key <= page.Marker, !prefix.Match(object.Key, &match):
@@ -204,7 +189,7 @@ func (f *files) ListBucket(
 		default:
 			listing.Add(&gofakes3.Content{
 				Key:          object.Key,
-				LastModified: gofakes3.NewContentTime(object.stored),
+				LastModified: gofakes3.NewContentTime(object.Uploaded),
 				ETag:         gofakes3.FormatETag(object.MD5),
 				Size:         object.Size,
 			})

@@ -57,9 +57,8 @@ func (f *files) CompleteMultipartUpload(
 	if err != nil {
 		return "", "", err
 	}
-	object.Key = key
-	object.Headers = upload.headers
-	return "", gofakes3.FormatETag(object.MD5), f.commit(bucket, object, nil)
+	object.Bucket, object.Key, object.Headers = bucket, key, upload.headers
+	return "", gofakes3.FormatETag(object.MD5), f.commit(object, nil)
 }
 
 // join removes each part once it is copied, so that the object is not on the disk twice.

@@ -13,42 +13,25 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
 )
 
 // Server is an http.Handler for S3 requests in path style.
 type Server struct {
 	files    *files
 	protocol http.Handler
-
-	mutex sync.Mutex
-	// versions has the inputs and delete markers of each key, latest first.
-	versions map[objectID][]version
-}
-
-// Input is a local file that stands in for an object. The file is never changed or copied.
-type Input struct {
-	Bucket  string
-	Key     string
-	Version string
-	// ETag has no quotes. It need not be the file's own, so that a file can stand in for the object of a saved event.
-	ETag     string
-	Path     string
-	Size     int64
-	Uploaded time.Time
-	// Headers go with each answer. Without a Content-Type, the key gives one.
-	Headers http.Header
 }
 
 // New keeps its files in dir, which the caller removes.
 func New(dir string) *Server {
-	storage := newFiles(dir)
-	return &Server{files: storage, protocol: gofakes3.New(storage).Server(), versions: map[objectID][]version{}}
+	storage := &files{Backend: s3mem.New(), dir: dir, versions: map[objectID][]Object{}, uploads: map[gofakes3.UploadID]*multipartUpload{}}
+	return &Server{files: storage, protocol: gofakes3.New(storage).Server()}
 }
 
 // AddBucket creates a bucket, unless it exists.
@@ -65,51 +48,36 @@ func (s *Server) HasBucket(name string) bool {
 	return err == nil && exists
 }
 
-// AddInput makes a file the current version of an object. It returns input with its size, and with an ETag.
-func (s *Server) AddInput(input Input) (Input, error) {
+// AddInput makes the file at an object's Path its current version, and never changes or copies that file.
+// It returns the object with its size and an ETag. Without a Content-Type, the key gives the one that the AWS CLI would.
+func (s *Server) AddInput(input Object) (Object, error) {
 	file, err := os.Open(input.Path)
 	if err != nil {
 		return input, err
 	}
 	defer file.Close()
 	hash := md5.New()
-	input.Size, err = io.Copy(hash, file)
-	if err != nil {
+	if input.Size, err = io.Copy(hash, file); err != nil {
 		return input, err
 	}
-	input.ETag = cmp.Or(input.ETag, hex.EncodeToString(hash.Sum(nil)))
 
-	// The storage has it too, so that it can be listed and copied.
-	s.files.addInput(input.Bucket, Object{
-		Key:     input.Key,
-		Path:    input.Path,
-		Size:    input.Size,
-		MD5:     hash.Sum(nil),
-		Headers: map[string]string{"Content-Type": contentType(input.Key)},
-	})
-	s.addVersion(version{Input: input})
-	return input, s.AddBucket(input.Bucket)
+	headers := map[string]string{"Content-Type": cmp.Or(mime.TypeByExtension(filepath.Ext(input.Key)), "binary/octet-stream")}
+	maps.Copy(headers, input.Headers)
+	input.Headers, input.MD5, input.isInput = headers, hash.Sum(nil), true
+	input.ETag = cmp.Or(input.ETag, hex.EncodeToString(input.MD5))
+	return input, cmp.Or(s.files.commit(input, nil), s.AddBucket(input.Bucket))
 }
 
 // RemoveInput puts a delete marker over an object. It does so even for a deletion with no version, as S3 does
 // once versioning is suspended, since a function takes a 404 with no marker for one that may pass.
 func (s *Server) RemoveInput(bucket, key, markerVersion string) error {
-	s.addVersion(version{Input: Input{Bucket: bucket, Key: key, Version: markerVersion, Uploaded: time.Now()}, isMarker: true})
-	if _, err := s.files.DeleteObject(bucket, key); err != nil {
-		return err
-	}
-	return s.AddBucket(bucket)
+	marker := Object{Bucket: bucket, Key: key, Version: markerVersion, Uploaded: time.Now(), isMarker: true}
+	return cmp.Or(s.files.commit(marker, nil), s.AddBucket(bucket))
 }
 
 // Written returns the objects that clients have put in a bucket, in the order of their keys.
 func (s *Server) Written(bucket string) []Object {
-	var written []Object
-	for _, object := range s.files.list(bucket) {
-		if !object.isInput {
-			written = append(written, object)
-		}
-	}
-	return written
+	return slices.DeleteFunc(s.files.present(bucket), func(object Object) bool { return object.isInput })
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -117,13 +85,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	isRead := (r.Method == http.MethodGet || r.Method == http.MethodHead) && !query.Has("tagging")
 	id := query.Get("versionId")
-	wanted, found := s.findVersion(objectID{bucket, key}, id)
+	wanted, found := s.files.find(bucket, key, id)
 
 	switch {
 	case isRead && query.Has("versions"):
 		s.listVersions(w, r, bucket)
 	case isRead && found && !wanted.isMarker:
-		serveInput(w, r, wanted.Input)
+		serve(w, r, wanted)
 	case isRead && id != "" && found:
 		refuse(w, http.StatusMethodNotAllowed, gofakes3.ErrMethodNotAllowed)
 	case isRead && id != "" && id != nullVersion:
@@ -138,28 +106,25 @@ func refuse(w http.ResponseWriter, status int, code gofakes3.ErrorCode) {
 	_ = xml.NewEncoder(w).Encode(gofakes3.ErrorResponse{Code: code}) // The status says enough.
 }
 
-// serveInput answers with the version and the ETag that the event names, which gofakes3 would choose by itself.
-func serveInput(w http.ResponseWriter, r *http.Request, input Input) {
-	file, err := os.Open(input.Path)
+// serve answers with the version and the ETag that the event names, which gofakes3 would choose by itself.
+func serve(w http.ResponseWriter, r *http.Request, object Object) {
+	file, err := os.Open(object.Path)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	defer file.Close()
-	w.Header().Set("Content-Type", contentType(input.Key))
-	maps.Copy(w.Header(), input.Headers)
-	w.Header().Set("ETag", `"`+input.ETag+`"`)
-	if input.Version != "" {
-		w.Header().Set("X-Amz-Version-Id", input.Version)
-	}
-	if input.Headers.Get("Content-Encoding") != "" {
-		// ServeContent gives encoded content no length, but S3 does.
-		w.Header().Set("Content-Length", strconv.FormatInt(input.Size, 10))
-	}
-	http.ServeContent(w, r, "", input.Uploaded, file)
-}
 
-// contentType is what the AWS CLI would upload the key with.
-func contentType(key string) string {
-	return cmp.Or(mime.TypeByExtension(filepath.Ext(key)), "binary/octet-stream")
+	for name, value := range object.Headers {
+		w.Header().Set(name, value)
+	}
+	w.Header().Set("ETag", `"`+object.ETag+`"`)
+	if object.Version != "" {
+		w.Header().Set("X-Amz-Version-Id", object.Version)
+	}
+	if object.Headers["Content-Encoding"] != "" {
+		// ServeContent gives encoded content no length, but S3 does.
+		w.Header().Set("Content-Length", strconv.FormatInt(object.Size, 10))
+	}
+	http.ServeContent(w, r, "", object.Uploaded, file)
 }

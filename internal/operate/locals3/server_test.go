@@ -43,7 +43,7 @@ func TestAnInputIsServedUnderTheEventsVersionAndIsNeverChanged(t *testing.T) {
 	if err := os.WriteFile(path, []byte("abcdef"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	must(server.AddInput(Input{Bucket: "bucket", Key: "a//b c", Version: "v1", ETag: "12-3", Path: path, Uploaded: time.Now()}))
+	must(server.AddInput(Object{Bucket: "bucket", Key: "a//b c", Version: "v1", ETag: "12-3", Path: path, Uploaded: time.Now()}))
 	bucket, key := new("bucket"), new("a//b c")
 
 	got := must(client.GetObject(t.Context(), &s3.GetObjectInput{
@@ -68,7 +68,7 @@ func TestVersionsAndDeleteMarkersAreListedAndAnsweredAsOnS3(t *testing.T) {
 	server, client := start(t)
 	bucket, key := new("bucket"), new("a+b c")
 	add := func(key, version string) {
-		must(server.AddInput(Input{Bucket: "bucket", Key: key, Version: version, Path: os.DevNull, Uploaded: time.Now()}))
+		must(server.AddInput(Object{Bucket: "bucket", Key: key, Version: version, Path: os.DevNull, Uploaded: time.Now()}))
 	}
 	add(*key, "")
 	add(*key, "v1")

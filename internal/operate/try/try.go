@@ -25,6 +25,7 @@ import (
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
@@ -72,10 +73,7 @@ func Run(ctx context.Context, stack *deployed.Stack, options Options) (_ *Report
 	if t.consumers, err = stack.Consumers(ctx, t.pipeline); err != nil {
 		return nil, err
 	}
-	cache, err := os.UserCacheDir()
-	if cache = filepath.Join(cache, "s3lambda", "tries"); err == nil {
-		err = os.MkdirAll(cache, 0o700)
-	}
+	cache, err := disk.CacheDir("tries")
 	if err == nil {
 		t.dir, err = os.MkdirTemp(cache, "")
 	}

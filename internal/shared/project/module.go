@@ -6,30 +6,19 @@ import (
 	"path/filepath"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/s3lambda/s3lambda/constructs/gobuild"
 )
 
 // ModuleDir is the nearest folder with a go.mod, from the project's upward. It is empty if there is none.
 func (p Project) ModuleDir() string {
-	return nearest(p.Dir, "go.mod")
-}
-
-func nearest(dir, name string) string {
-	current, err := filepath.Abs(dir)
-	for ; err == nil; current = filepath.Dir(current) {
-		if exists(filepath.Join(current, name)) {
-			return current
-		}
-		if current == filepath.Dir(current) {
-			break
-		}
-	}
-	return ""
+	return gobuild.Nearest(p.Dir, "go.mod")
 }
 
 // WorkspaceAdvice names the command to run if a go.work shuts the project's module out. Otherwise it is empty.
 func (p Project) WorkspaceAdvice() string {
 	workPath := os.Getenv("GOWORK")
-	if dir := nearest(p.Dir, "go.work"); dir != "" && (workPath == "" || workPath == "auto") {
+	if dir := gobuild.Nearest(p.Dir, "go.work"); dir != "" && (workPath == "" || workPath == "auto") {
 		workPath = filepath.Join(dir, "go.work")
 	}
 	// GOWORK may be "off", and the go command reports a broken file itself.

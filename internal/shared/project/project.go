@@ -14,7 +14,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/s3lambda/s3lambda/internal/shared/processgroup"
+	"github.com/s3lambda/s3lambda/constructs/gobuild"
+	"github.com/s3lambda/s3lambda/functions/processgroup"
 	"github.com/s3lambda/s3lambda/internal/shared/textfile"
 )
 
@@ -23,11 +24,7 @@ type Project struct{ Dir string }
 
 // Find looks in the current folder, and in those above it.
 func Find() (Project, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return Project{}, err
-	}
-	if found := nearest(dir, "cdk.json"); found != "" {
+	if found := gobuild.Nearest(".", "cdk.json"); found != "" {
 		return Project{found}, nil
 	}
 	return Project{}, errors.New("there is no cdk.json here or above; " +

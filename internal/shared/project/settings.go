@@ -17,6 +17,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/constructs/settings"
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
 // settingsProgram takes the import paths of the user's settings and of our package, and writes
@@ -168,14 +169,9 @@ func (p Project) runSettings(ctx context.Context, folder, binary, resultPath str
 // CacheDir is the project's own folder in the user's cache. Binaries that stay
 // there leave Go nothing to do until their code changes.
 func (p Project) CacheDir() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
 	absolute, err := filepath.Abs(p.Dir)
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "s3lambda", fmt.Sprintf("%.8x", sha256.Sum256([]byte(absolute))))
-	return dir, os.MkdirAll(dir, 0o755)
+	return disk.CacheDir(fmt.Sprintf("%.8x", sha256.Sum256([]byte(absolute))))
 }
