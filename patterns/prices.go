@@ -29,6 +29,9 @@ type Price struct {
 	Source string
 }
 
+// Of is the cost of a quantity, in US dollars.
+func (p *Price) Of(quantity float64) float64 { return quantity / p.Per * p.USD }
+
 // The sources are third parties' copies of AWS's prices.
 const (
 	infracost   = "Infracost's test data, late 2024"

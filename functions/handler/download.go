@@ -14,6 +14,8 @@ import (
 type download struct {
 	body   io.Reader
 	copied tempFile
+	// parent, unless it is nil, fails with this one.
+	parent *download
 
 	mu     sync.Mutex
 	broken error
@@ -40,6 +42,9 @@ func (d *download) Fail(err error) {
 	defer d.mu.Unlock()
 	if d.broken == nil {
 		d.broken = err
+	}
+	if d.parent != nil {
+		d.parent.Fail(err)
 	}
 }
 

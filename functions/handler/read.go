@@ -41,7 +41,7 @@ func newReadFunction(transform object.Transformer, hooks Hooks) *readFunction {
 // checkSize, if it is not nil, stops the transform as soon as its result is too large.
 func (f *readFunction) run(ctx context.Context, obj object.Object, checkSize func(int64) error) (*spool, error) {
 	original := &download{body: obj.Body}
-	obj.Body, obj.Metadata = original, decodeMetadata(obj.Metadata)
+	obj.Body = original
 	result, err := newSpool(checkSize)
 	if err != nil {
 		return nil, err

@@ -101,7 +101,7 @@ func (f *readFunction) transformOriginal(
 		return nil, "", err
 	}
 	defer response.Body.Close()
-	obj := objectOf(f.bucket, key, response)
+	obj := objectOfResponse(f.bucket, key, response)
 	result, err := f.run(ctx, obj, nil)
 	return result, obj.ContentType, err
 }

@@ -90,7 +90,7 @@ func withoutURL(err error) error {
 	return fmt.Errorf("fetch the original: %w", err)
 }
 
-func objectOf(bucket, key string, response *http.Response) object.Object {
+func objectOfResponse(bucket, key string, response *http.Response) object.Object {
 	metadata := map[string]string{}
 	for header, values := range response.Header {
 		if name, isMetadata := strings.CutPrefix(strings.ToLower(header), "x-amz-meta-"); isMetadata {
@@ -107,7 +107,7 @@ func objectOf(bucket, key string, response *http.Response) object.Object {
 		ContentEncoding: response.Header.Get("Content-Encoding"),
 		ETag:            event.CleanETag(response.Header.Get("ETag")),
 		Uploaded:        uploaded,
-		Metadata:        metadata,
+		Metadata:        decodeMetadata(metadata),
 		Body:            response.Body,
 	}
 }

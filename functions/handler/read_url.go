@@ -16,11 +16,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/aws/aws-lambda-go/events"
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3lambda/s3lambda/functions/contract"
-	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/functions/object"
 )
 
@@ -118,18 +116,7 @@ func (f *readFunction) transformStored(ctx context.Context, key string) (_ *spoo
 	}
 	defer stored.Body.Close()
 
-	obj := object.Object{
-		Bucket:          f.bucket,
-		Key:             key,
-		Version:         event.CleanVersion(aws.ToString(stored.VersionId)),
-		Size:            aws.ToInt64(stored.ContentLength),
-		ContentType:     aws.ToString(stored.ContentType),
-		ContentEncoding: aws.ToString(stored.ContentEncoding),
-		ETag:            event.CleanETag(aws.ToString(stored.ETag)),
-		Uploaded:        aws.ToTime(stored.LastModified),
-		Metadata:        stored.Metadata,
-		Body:            stored.Body,
-	}
+	obj := objectOf(f.bucket, key, stored)
 	if obj.Size > largestResponse {
 		return nil, "", errTooLarge
 	}

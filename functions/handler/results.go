@@ -230,22 +230,11 @@ func (r *results) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 			return nil, err
 		}
 	}
-	return openResult{download: &download{body: stored.Body}, Closer: stored.Body, source: r.source}, nil
-}
-
-// openResult fails the object if it breaks off, as the object's own download does.
-type openResult struct {
-	io.Closer
-	download *download
-	source   *download
-}
-
-func (o openResult) Read(p []byte) (int, error) {
-	n, err := o.download.Read(p)
-	if broken := o.download.Err(); broken != nil {
-		o.source.Fail(broken)
-	}
-	return n, err
+	// A result that breaks off fails the object, as the object's own download does.
+	return struct {
+		io.Reader
+		io.Closer
+	}{&download{body: stored.Body, parent: r.source}, stored.Body}, nil
 }
 
 // unwritten is the error of a result that was lost, if any was.
@@ -260,9 +249,9 @@ func (r *results) unwritten() error {
 	return nil
 }
 
-// account returns the stored results that are not on record yet. It also reports whether there
+// outcome returns the stored results that are not on record yet. It also reports whether there
 // were results, and a newer upload's stayed in the place of each.
-func (r *results) account() (unrecorded []ledger.Result, allYielded bool) {
+func (r *results) outcome() (unrecorded []ledger.Result, allYielded bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.journal == nil {

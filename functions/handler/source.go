@@ -125,18 +125,24 @@ func (f *function) open(ctx context.Context, upload event.Upload) (object.Object
 			return &download{body: again.Body}, nil
 		},
 	}
+	obj := objectOf(upload.Bucket, upload.Key, stored)
+	obj.Version, obj.Body = upload.Version, body
+	return obj, &body.download, nil
+}
+
+func objectOf(bucket, key string, stored *s3.GetObjectOutput) object.Object {
 	return object.Object{
-		Bucket:          upload.Bucket,
-		Key:             upload.Key,
-		Version:         upload.Version,
-		Size:            body.size,
+		Bucket:          bucket,
+		Key:             key,
+		Version:         event.CleanVersion(aws.ToString(stored.VersionId)),
+		Size:            aws.ToInt64(stored.ContentLength),
 		ContentType:     aws.ToString(stored.ContentType),
 		ContentEncoding: aws.ToString(stored.ContentEncoding),
 		ETag:            event.CleanETag(aws.ToString(stored.ETag)),
 		Uploaded:        aws.ToTime(stored.LastModified),
 		Metadata:        decodeMetadata(stored.Metadata),
-		Body:            body,
-	}, &body.download, nil
+		Body:            stored.Body,
+	}
 }
 
 func (f *function) readRange(ctx context.Context, request s3.GetObjectInput, p []byte, offset int64) error {

@@ -102,7 +102,7 @@ func (f *function) process(ctx context.Context, upload event.Upload, out *result
 func (a *attempt) endOf(ctx context.Context, done work) (ledger.End, error) {
 	end := ledger.End{Cause: causeOf(done.err), WorkflowState: done.state}
 	if done.out != nil {
-		end.Results, end.Yielded = done.out.account()
+		end.Results, end.Yielded = done.out.outcome()
 	}
 	end.Delay, _ = object.RetryDelay(done.err)
 	end.NeedsUndo = a.mirror != nil && a.mirror.needsUndo()

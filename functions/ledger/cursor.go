@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 )
 
-// cursorPage is how many records each shard reads at a time. A shard holds two such pages at most.
+// cursorPage is how many records each shard reads at a time, and how many more it holds ready.
 const cursorPage = 250
 
 // Cursor reads the ledger alongside a listing of the bucket, in memory that does not grow with either.
@@ -30,13 +29,11 @@ type Cursor struct {
 }
 
 type shardReader struct {
-	pages   <-chan summaryPage
-	pending []Summary
-}
-
-type summaryPage struct {
-	summaries []Summary
+	// summaries is closed at the end of the shard, or once err is set.
+	summaries chan Summary
 	err       error
+	// pending has been taken from summaries, and is not due yet.
+	pending *Summary
 }
 
 // Cursor starts to read the records of the keys that start with prefix. Close it.
@@ -44,11 +41,11 @@ func (l *Ledger) Cursor(ctx context.Context, prefix string) *Cursor {
 	ctx, stop := context.WithCancel(ctx)
 	cursor := &Cursor{ledger: l, prefix: prefix, stop: stop, longKeys: map[string]bool{}}
 	for shard := range cursor.shards {
-		pages := make(chan summaryPage)
-		cursor.shards[shard].pages = pages
+		reader := &cursor.shards[shard]
+		reader.summaries = make(chan Summary, cursorPage)
 		go func() {
-			defer close(pages)
-			l.readShard(ctx, shard, prefix, pages)
+			defer close(reader.summaries)
+			reader.err = l.readShard(ctx, shard, prefix, reader.summaries)
 		}()
 	}
 	return cursor
@@ -57,39 +54,21 @@ func (l *Ledger) Cursor(ctx context.Context, prefix string) *Cursor {
 // Close stops the reading.
 func (c *Cursor) Close() { c.stop() }
 
-func (l *Ledger) readShard(ctx context.Context, shard int, prefix string, pages chan<- summaryPage) {
+func (l *Ledger) readShard(ctx context.Context, shard int, prefix string, summaries chan<- Summary) error {
 	request := l.query(l.shardPartition(shard), prefix)
 	request.Limit = aws.Int32(cursorPage)
-	for paginator := dynamodb.NewQueryPaginator(l.client, request); paginator.HasMorePages(); {
-		summaries, err := nextSummaries(ctx, paginator)
-		select {
-		case pages <- summaryPage{summaries, err}:
-		case <-ctx.Done():
-			return
-		}
+	return l.queryEach(ctx, request, func(stored item) error {
+		summary, err := decodeSummary(stored)
 		if err != nil {
-			return
+			return err
 		}
-	}
-	// A page with no list marks the end of the shard, which a closed channel alone does not.
-	select {
-	case pages <- summaryPage{}:
-	case <-ctx.Done():
-	}
-}
-
-func nextSummaries(ctx context.Context, paginator *dynamodb.QueryPaginator) ([]Summary, error) {
-	page, err := paginator.NextPage(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the ledger: %w", err)
-	}
-	summaries := make([]Summary, len(page.Items))
-	for i, stored := range page.Items {
-		if summaries[i], err = decodeSummary(stored); err != nil {
-			return nil, err
+		select {
+		case summaries <- summary:
+			return nil
+		case <-ctx.Done():
+			return fmt.Errorf("read the ledger: %w", ctx.Err())
 		}
-	}
-	return summaries, nil
+	})
 }
 
 // Find returns the records that can be of an object that the listing shows, given its ETag and LastModified.
@@ -104,7 +83,7 @@ func (c *Cursor) Find(ctx context.Context, key, etag string, lastModified time.T
 		}
 	}
 	if isOrdinary(key) {
-		err := c.shards[shardOf(key)].advance(ctx, func(next string) bool { return next <= key }, visit)
+		err := c.shards[shardOf(key)].advance(func(next string) bool { return next <= key }, visit)
 		return found, err
 	}
 	c.longKeys[key] = true
@@ -123,24 +102,17 @@ func (c *Cursor) Unlisted() []Summary {
 // Finish passes over the records that come after the listing's last key, for Unlisted to return.
 func (c *Cursor) Finish(ctx context.Context) error {
 	for shard := range c.shards {
-		if err := c.shards[shard].advance(ctx, func(string) bool { return true }, c.noteUnlisted); err != nil {
+		if err := c.shards[shard].advance(func(string) bool { return true }, c.noteUnlisted); err != nil {
 			return err
 		}
 	}
-	leases, err := c.ledger.queryAll(ctx, c.ledger.query(c.ledger.partition(longKeyLeases), ""))
-	if err != nil {
-		return err
-	}
-	for _, stored := range leases {
+	return c.ledger.queryEach(ctx, c.ledger.query(c.ledger.partition(longKeyLeases), ""), func(stored item) error {
 		lease, err := decodeKeyLease(stored)
-		if err == nil && strings.HasPrefix(lease.Key, c.prefix) && !c.longKeys[lease.Key] {
-			err = c.visitHistory(ctx, lease.Key, c.noteUnlisted)
-		}
-		if err != nil {
+		if err != nil || !strings.HasPrefix(lease.Key, c.prefix) || c.longKeys[lease.Key] {
 			return err
 		}
-	}
-	return nil
+		return c.visitHistory(ctx, lease.Key, c.noteUnlisted)
+	})
 }
 
 func (c *Cursor) visitHistory(ctx context.Context, key string, visit func(Summary)) error {
@@ -164,30 +136,19 @@ func (c *Cursor) noteUnlisted(summary Summary) {
 }
 
 // advance visits the shard's records for as long as their keys are due.
-func (r *shardReader) advance(ctx context.Context, isDue func(key string) bool, visit func(Summary)) error {
+func (r *shardReader) advance(isDue func(key string) bool, visit func(Summary)) error {
 	for {
-		for ; len(r.pending) > 0; r.pending = r.pending[1:] {
-			if !isDue(r.pending[0].Upload.Key) {
-				return nil
+		if r.pending == nil {
+			next, open := <-r.summaries
+			if !open {
+				return r.err
 			}
-			visit(r.pending[0])
+			r.pending = &next
 		}
-		if r.pages == nil {
+		if !isDue(r.pending.Upload.Key) {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case page, open := <-r.pages:
-			switch {
-			case !open:
-				return fmt.Errorf("read the ledger: %w", context.Canceled)
-			case page.err != nil:
-				return page.err
-			case page.summaries == nil:
-				r.pages = nil
-			}
-			r.pending = page.summaries
-		}
+		visit(*r.pending)
+		r.pending = nil
 	}
 }

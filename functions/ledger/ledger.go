@@ -98,60 +98,42 @@ func (l *Ledger) Save(ctx context.Context, record *Record) error {
 func (l *Ledger) compareAndSwap(ctx context.Context, next item, revision *string) (current item, swapped bool, _ error) {
 	newRevision := rand.Text()
 	next["revision"] = text(newRevision)
-	request := &dynamodb.PutItemInput{
-		TableName:                           &l.table,
-		Item:                                next,
-		ConditionExpression:                 aws.String("attribute_not_exists(pk)"),
-		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
-	}
+	condition, values := "attribute_not_exists(pk)", item(nil)
 	if *revision != "" {
-		request.ConditionExpression = aws.String("revision = :revision")
-		request.ExpressionAttributeValues = item{":revision": text(*revision)}
+		condition, values = "revision = :revision", item{":revision": text(*revision)}
 	}
 
-	_, err := l.client.PutItem(ctx, request)
-	refusal, refused := errors.AsType[*types.ConditionalCheckFailedException](err)
-	switch {
-	case refused && textOf(refusal.Item, "revision") == newRevision:
-		// The SDK repeated a request whose answer was lost.
-	case refused:
-		return refusal.Item, false, nil
-	case err != nil:
-		return nil, false, fmt.Errorf("write to the ledger: %w", err)
+	current, swapped, err := l.putIf(ctx, next, condition, values)
+	// The SDK may have repeated a request whose answer was lost.
+	if swapped || textOf(current, "revision") == newRevision {
+		*revision = newRevision
+		return nil, true, nil
 	}
-	*revision = newRevision
-	return nil, true, nil
+	return current, false, err
 }
 
 // Read returns the record of an upload. It is empty if there is none.
 func (l *Ledger) Read(ctx context.Context, upload event.Upload) (*Record, error) {
 	pk, sk := l.placeOfRecord(upload)
-	request := l.query(pk, sk)
-	request.Limit = aws.Int32(1)
-	page, err := l.client.Query(ctx, request)
+	stored, err := l.get(ctx, pk, sk)
 	if err != nil {
-		return nil, fmt.Errorf("read the ledger: %w", err)
+		return nil, err
 	}
-	if len(page.Items) == 0 || textOf(page.Items[0], "sk") != sk {
-		return &Record{}, nil
-	}
-	return decode(page.Items[0])
+	return decode(stored)
 }
 
 // History returns the records of a key, newest first.
 func (l *Ledger) History(ctx context.Context, key string) ([]*Record, error) {
-	items, err := l.queryAll(ctx, l.query(l.placeOfKey(key)))
-	if err != nil {
-		return nil, err
-	}
-	records := make([]*Record, len(items))
-	for i, stored := range items {
-		if records[i], err = decode(stored); err != nil {
-			return nil, err
+	var records []*Record
+	err := l.queryEach(ctx, l.query(l.placeOfKey(key)), func(stored item) error {
+		record, err := decode(stored)
+		if err == nil {
+			records = append(records, record)
 		}
-	}
+		return err
+	})
 	slices.SortFunc(records, func(a, b *Record) int { return b.Compare(a.Summary) })
-	return records, nil
+	return records, err
 }
 
 func (l *Ledger) query(pk, skPrefix string) *dynamodb.QueryInput {
@@ -168,21 +150,53 @@ func (l *Ledger) query(pk, skPrefix string) *dynamodb.QueryInput {
 	return request
 }
 
-func (l *Ledger) queryAll(ctx context.Context, request *dynamodb.QueryInput) ([]item, error) {
-	var items []item
+func (l *Ledger) queryEach(ctx context.Context, request *dynamodb.QueryInput, visit func(item) error) error {
 	for pages := dynamodb.NewQueryPaginator(l.client, request); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("read the ledger: %w", err)
+			return fmt.Errorf("read the ledger: %w", err)
 		}
-		items = append(items, page.Items...)
-	}
-	return items, nil
-}
-
-func (l *Ledger) put(ctx context.Context, stored item) error {
-	if _, err := l.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: &l.table, Item: stored}); err != nil {
-		return fmt.Errorf("write to the ledger: %w", err)
+		for _, stored := range page.Items {
+			if err := visit(stored); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// get returns nil if there is no such item. It is a Query, so that reading the ledger takes one permission.
+func (l *Ledger) get(ctx context.Context, pk, sk string) (item, error) {
+	request := l.query(pk, sk)
+	request.Limit = aws.Int32(1)
+	page, err := l.client.Query(ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("read the ledger: %w", err)
+	}
+	if len(page.Items) == 0 || textOf(page.Items[0], "sk") != sk {
+		return nil, nil
+	}
+	return page.Items[0], nil
+}
+
+func (l *Ledger) put(ctx context.Context, next item) error {
+	_, _, err := l.putIf(ctx, next, "", nil)
+	return err
+}
+
+// putIf stores next if the condition holds, or is empty. Otherwise it returns the stored item.
+func (l *Ledger) putIf(ctx context.Context, next item, condition string, values item) (current item, stored bool, _ error) {
+	request := &dynamodb.PutItemInput{TableName: &l.table, Item: next, ExpressionAttributeValues: values}
+	if condition != "" {
+		request.ConditionExpression = &condition
+		request.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
+	}
+	_, err := l.client.PutItem(ctx, request)
+	if refusal, refused := errors.AsType[*types.ConditionalCheckFailedException](err); refused {
+		return refusal.Item, false, nil
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("write to the ledger: %w", err)
+	}
+	return nil, true, nil
 }

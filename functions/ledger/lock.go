@@ -2,13 +2,7 @@ package ledger
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 // lockRetention is how long the table keeps a lock or a reservation.
@@ -47,25 +41,14 @@ func (l *Ledger) Unlock(ctx context.Context, lock Lock) error {
 }
 
 func (l *Ledger) putLock(ctx context.Context, lock Lock, holder, condition string, values item) (bool, error) {
-	_, err := l.client.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName: &l.table,
-		Item: item{
-			"pk":        text(l.partitionOfResult(lock.Key)),
-			"sk":        text("lock"),
-			"holder":    text(holder),
-			"heldUntil": number(lock.Until.UnixMilli()),
-			"expires":   number(lock.Until.Add(lockRetention).Unix()),
-		},
-		ConditionExpression:       aws.String(condition),
-		ExpressionAttributeValues: values,
-	})
-	if _, refused := errors.AsType[*types.ConditionalCheckFailedException](err); refused {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("write to the ledger: %w", err)
-	}
-	return true, nil
+	_, stored, err := l.putIf(ctx, item{
+		"pk":        text(l.partitionOfResult(lock.Key)),
+		"sk":        text("lock"),
+		"holder":    text(holder),
+		"heldUntil": number(lock.Until.UnixMilli()),
+		"expires":   number(lock.Until.Add(lockRetention).Unix()),
+	}, condition, values)
+	return stored, err
 }
 
 // Reserve records that an upload has made the result of that key, and must make it again because another write
@@ -81,10 +64,10 @@ func (l *Ledger) Reserve(ctx context.Context, key string, origin Origin) error {
 
 // Reservation is the origin that was last given to Reserve for the key. It is empty if there is none.
 func (l *Ledger) Reservation(ctx context.Context, key string) (Origin, error) {
-	items, err := l.queryAll(ctx, l.query(l.partitionOfResult(key), "reserved"))
+	stored, err := l.get(ctx, l.partitionOfResult(key), "reserved")
 	var metadata map[string]string
-	if len(items) > 0 {
-		err = decodeField(items[0], "origin", &metadata)
+	if stored != nil {
+		err = decodeField(stored, "origin", &metadata)
 	}
 	return ParseOrigin(metadata), err
 }
@@ -96,6 +79,6 @@ func (l *Ledger) MarkMultiSource(ctx context.Context, key string) error {
 
 // IsMultiSource reports whether MarkMultiSource was called for the key.
 func (l *Ledger) IsMultiSource(ctx context.Context, key string) (bool, error) {
-	items, err := l.queryAll(ctx, l.query(l.partitionOfResult(key), "shared"))
-	return len(items) > 0, err
+	mark, err := l.get(ctx, l.partitionOfResult(key), "shared")
+	return mark != nil, err
 }

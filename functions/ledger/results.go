@@ -53,19 +53,13 @@ func (l *Ledger) readPages(ctx context.Context, record *Record) (map[string][]Re
 	if !record.Paged {
 		return nil, nil
 	}
-	items, err := l.queryAll(ctx, l.query(l.pagesOf(record), ""))
-	if err != nil {
-		return nil, err
-	}
 	pages := map[string][]Result{}
-	for _, stored := range items {
+	return pages, l.queryEach(ctx, l.query(l.pagesOf(record), ""), func(stored item) error {
 		var results []Result
-		if err := decodeField(stored, "results", &results); err != nil {
-			return nil, err
-		}
+		err := decodeField(stored, "results", &results)
 		pages[textOf(stored, "sk")] = results
-	}
-	return pages, nil
+		return err
+	})
 }
 
 // OwnResults returns the upload's results, sorted, each once. For an upload that is

@@ -113,7 +113,7 @@ func lineItems(p *patterns.Pattern, fit patterns.Fit, w patterns.Workload) (item
 	}
 	for _, price := range patterns.Prices {
 		if quantity := quantities[price]; quantity > 0 {
-			usd := math.Round(quantity/price.Per*price.USD*1e4) / 1e4
+			usd := math.Round(price.Of(quantity)*1e4) / 1e4
 			items = append(items, LineItem{price.Item, quantity, price.Unit, usd})
 		}
 	}

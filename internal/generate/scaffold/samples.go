@@ -107,18 +107,13 @@ func (p Project) Uses(sample string) bool {
 		})
 	}
 	isTransform := strings.HasPrefix(path.Base(sample), transformPrefix)
-	for _, pipeline := range p.Pipelines() {
-		for _, function := range pipeline.Functions() {
-			runsFolder := function.Code == path.Dir(sample)
-			if function.Language == settings.Python || slices.Contains(pythonSampleFiles, path.Base(sample)) {
-				runsFolder = runsFolder && function.Language == settings.Python && path.Ext(sample) != ".go"
-			}
-			if runsFolder && pipeline.Pattern.OnRead() == isTransform && path.Base(sample) != stateFile {
-				return true
-			}
+	return slices.ContainsFunc(p.Functions(), func(function settings.Function) bool {
+		runsFolder := function.Code == path.Dir(sample)
+		if function.Language == settings.Python || slices.Contains(pythonSampleFiles, path.Base(sample)) {
+			runsFolder = runsFolder && function.Language == settings.Python && path.Ext(sample) != ".go"
 		}
-	}
-	return false
+		return runsFolder && function.Pipeline.Pattern.OnRead() == isTransform && path.Base(sample) != stateFile
+	})
 }
 
 // IsStarterCode reports whether a file from Samples is of a starter that the user chose over the default.

@@ -30,16 +30,7 @@ func (f Files) Changes() []disk.Change {
 // Project is what the files follow from.
 type Project struct {
 	Module string
-	Stages project.Stages
-}
-
-// Pipelines lists the pipelines of every stage, those of the default deployment first.
-func (p Project) Pipelines() []*settings.Pipeline {
-	var pipelines []*settings.Pipeline
-	for _, stage := range slices.Sorted(maps.Keys(p.Stages)) {
-		pipelines = append(pipelines, p.Stages[stage].Pipelines...)
-	}
-	return pipelines
+	project.Stages
 }
 
 // HasGlue reports whether any stage has a Glue job.
@@ -50,11 +41,9 @@ func (p Project) HasGlue() bool {
 // PythonFolders lists the folders of the functions in Python, of any stage.
 func (p Project) PythonFolders() []string {
 	var folders []string
-	for _, pipeline := range p.Pipelines() {
-		for _, function := range pipeline.Functions() {
-			if function.Language == settings.Python && !slices.Contains(folders, function.Code) {
-				folders = append(folders, function.Code)
-			}
+	for _, function := range p.Functions() {
+		if function.Language == settings.Python && !slices.Contains(folders, function.Code) {
+			folders = append(folders, function.Code)
 		}
 	}
 	return folders

@@ -135,8 +135,8 @@ func (p *Project) hasEntryPoint(name string) bool {
 
 // checkLanguages keeps a sample in one language from running in place of the user's code in another.
 func (p *Project) checkLanguages(before project.Stages) error {
-	for _, function := range functionsOf(p.Stages) {
-		changed := slices.ContainsFunc(functionsOf(before), func(f settings.Function) bool {
+	for _, function := range p.Stages.Functions() {
+		changed := slices.ContainsFunc(before.Functions(), func(f settings.Function) bool {
 			return f.Code == function.Code && f.Language != function.Language
 		})
 		if changed && p.hasOwnCode(function.Code) && !p.packageIn(function.Code).Serves(function) {
@@ -149,7 +149,7 @@ func (p *Project) checkLanguages(before project.Stages) error {
 
 // checkSharedCode refuses a new name whose folder is that of another pipeline's function.
 func (p *Project) checkSharedCode(before project.Stages) error {
-	earlier, functions := functionsOf(before), functionsOf(p.Stages)
+	earlier, functions := before.Functions(), p.Stages.Functions()
 	for _, function := range functions {
 		isNew := !slices.ContainsFunc(earlier, func(f settings.Function) bool {
 			return f.Pipeline.Name == function.Pipeline.Name && f.Code == function.Code
@@ -164,19 +164,11 @@ func (p *Project) checkSharedCode(before project.Stages) error {
 	return nil
 }
 
-func functionsOf(stages project.Stages) []settings.Function {
-	var functions []settings.Function
-	for _, pipeline := range (scaffold.Project{Stages: stages}).Pipelines() {
-		functions = append(functions, pipeline.Functions()...)
-	}
-	return functions
-}
-
 // unfitForChecksum lists the folders in which the checksum sample would fail. It needs a place for its
 // result, and before a Glue step it would time out on a large object.
 func unfitForChecksum(stages project.Stages) []string {
 	var withoutOutput, withOutput, beforeGlue []string
-	for _, function := range functionsOf(stages) {
+	for _, function := range stages.Functions() {
 		switch pipeline := function.Pipeline; {
 		case pipeline.Pattern.OnRead() || len(pipeline.Steps) > 0:
 		case pipeline.Pattern.HasSteps() && pipeline.Glue != nil:
@@ -194,7 +186,7 @@ func unfitForChecksum(stages project.Stages) []string {
 
 func codeFolders(stages project.Stages) []string {
 	var folders []string
-	for _, function := range functionsOf(stages) {
+	for _, function := range stages.Functions() {
 		folders = append(folders, function.Code)
 	}
 	slices.Sort(folders)

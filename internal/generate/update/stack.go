@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
+	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/generate/configfile"
 	"github.com/s3lambda/s3lambda/internal/generate/gosource"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
@@ -101,14 +102,13 @@ func (c *stackCode) isEachPipeline(name ast.Expr) bool {
 
 // checkRemoved refuses to take a pipeline from a stage whose stack may still ask for it.
 func (c *stackCode) checkRemoved(before, after project.Stages) error {
-	for _, stage := range union(before, after) {
-		for _, name := range before.For(stage).PipelineNames() {
-			if after.For(stage).Find(name) != nil {
-				continue
-			}
-			if err := c.checkUnused(name, hasPipeline(after, name)); err != nil {
-				return err
-			}
+	for _, change := range pipelineChanges(before, after) {
+		if change.after != nil {
+			continue
+		}
+		isInOtherStage := slices.ContainsFunc(after.Pipelines(), func(p *settings.Pipeline) bool { return p.Name == change.name })
+		if err := c.checkUnused(change.name, isInOtherStage); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -140,15 +140,6 @@ func isConditional(code inspector.Cursor) bool {
 	for block := range code.Enclosing((*ast.BlockStmt)(nil)) {
 		switch block.Parent().Node().(type) {
 		case *ast.IfStmt, *ast.SwitchStmt:
-			return true
-		}
-	}
-	return false
-}
-
-func hasPipeline(stages project.Stages, name string) bool {
-	for _, config := range stages {
-		if config.Find(name) != nil {
 			return true
 		}
 	}

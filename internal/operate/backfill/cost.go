@@ -1,9 +1,8 @@
 package backfill
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
@@ -18,10 +17,6 @@ type Cost struct {
 	AtTimeout float64 `json:"at_timeout"`
 }
 
-func usd(price *patterns.Price, quantity float64) float64 {
-	return price.USD * quantity / price.Per
-}
-
 // costOfOne is the cost of sending one object to a consumer.
 func costOfOne(consumer *deployed.Consumer) Cost {
 	pipeline := consumer.Pipeline
@@ -33,27 +28,28 @@ func costOfOne(consumer *deployed.Consumer) Cost {
 		if slices.Contains(function.Get("Architectures").Texts(), string(settings.ARM64)) {
 			compute = patterns.LambdaCompute
 		}
-		perSecond += usd(compute, memoryMB/1024)
-		atTimeout += usd(compute, memoryMB/1024*function.Timeout().Seconds())
+		perSecond += compute.Of(memoryMB / 1024)
+		atTimeout += compute.Of(memoryMB / 1024 * function.Timeout().Seconds())
 
 		// An object from a listing is first asked for its version, and then read.
-		fixed += usd(patterns.LambdaRequest, 1) + usd(patterns.S3Get, 2)
-		fixed += usd(patterns.LedgerWrite, patterns.LedgerUnitsPerObject)
+		fixed += patterns.LambdaRequest.Of(1) + patterns.S3Get.Of(2)
+		fixed += patterns.LedgerWrite.Of(patterns.LedgerUnitsPerObject)
 		if consumer.OutputBucket != "" {
-			fixed += usd(patterns.S3Put, 1)
+			fixed += patterns.S3Put.Of(1)
 		}
 	}
 	if pipeline.Pattern.Queued() {
 		// It is sent, received and deleted.
-		fixed += usd(patterns.SQSRequest, 3)
+		fixed += patterns.SQSRequest.Of(3)
 	}
 	if pipeline.Pattern.HasSteps() {
-		fixed += usd(patterns.StateTransition, transitions(pipeline))
+		fixed += patterns.StateTransition.Of(transitions(pipeline))
 	}
 	if job := glueStep(pipeline); job != nil {
 		workers, _ := job.Get("NumberOfWorkers").Number(2)
 		timeout, _ := job.Get("Timeout").Number(1)
-		perHour := usd(patterns.GlueWorkerHour, workers*unitsOf(job.Get("WorkerType").Text()))
+		size := settings.Glue{Workers: int(workers), WorkerType: cmp.Or(job.Get("WorkerType").Text(), "G.1X")}
+		perHour := patterns.GlueWorkerHour.Of(float64(size.DPUs()))
 		perSecond += perHour * shortestGlueRun.Hours()
 		atTimeout += perHour * (time.Duration(timeout) * time.Minute).Hours()
 	}
@@ -64,11 +60,4 @@ func costOfOne(consumer *deployed.Consumer) Cost {
 func transitions(pipeline *deployed.Pipeline) float64 {
 	goSteps := len(pipeline.Functions)
 	return float64(2 + 2*goSteps + 5*(len(pipeline.Steps)-goSteps))
-}
-
-// unitsOf is the size of a Glue worker such as G.4X, counted in G.1X workers.
-func unitsOf(workerType string) float64 {
-	_, size, _ := strings.Cut(strings.TrimSuffix(workerType, "X"), ".")
-	units, _ := strconv.Atoi(size) // A job with no type has the smallest.
-	return float64(max(units, 1))
 }

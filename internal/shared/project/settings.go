@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +60,24 @@ func (s Stages) For(stage string) settings.Config {
 		config.Stage = stage
 	}
 	return config
+}
+
+// Pipelines lists those of every stage, the default deployment's first.
+func (s Stages) Pipelines() []*settings.Pipeline {
+	var pipelines []*settings.Pipeline
+	for _, stage := range slices.Sorted(maps.Keys(s)) {
+		pipelines = append(pipelines, s[stage].Pipelines...)
+	}
+	return pipelines
+}
+
+// Functions lists the functions of those pipelines.
+func (s Stages) Functions() []settings.Function {
+	var functions []settings.Function
+	for _, pipeline := range s.Pipelines() {
+		functions = append(functions, pipeline.Functions()...)
+	}
+	return functions
 }
 
 // Settings runs the project's config package, so computed values are read as `cdk synth` reads them.
