@@ -18,13 +18,13 @@ type binding struct {
 	texts func() []string
 }
 
-// bindField binds a field by its type.
-func bindField(value reflect.Value) binding {
+// bindField binds a field by its type. A whole number may be followed by one of units.
+func bindField(value reflect.Value, units ...string) binding {
 	switch field := value.Addr().Interface().(type) {
 	case *time.Duration:
 		return scalar(field, ParseDuration, settings.FormatDuration)
 	case *int:
-		return scalar(field, func(text string) (int, error) { return ParseCount(text) }, strconv.Itoa)
+		return scalar(field, func(text string) (int, error) { return ParseCount(text, units...) }, strconv.Itoa)
 	case *bool:
 		return scalar(field, parseSwitch, strconv.FormatBool)
 	case *[]string:
@@ -98,14 +98,6 @@ func orNone(path string) func(*Answers) binding {
 			return plain.texts()
 		}
 		return binding{set, texts}
-	}
-}
-
-// countOf binds a whole number, which may be followed by one of units.
-func countOf(path string, units ...string) func(*Answers) binding {
-	return func(a *Answers) binding {
-		parse := func(text string) (int, error) { return ParseCount(text, units...) }
-		return scalar(a.field(path).Addr().Interface().(*int), parse, strconv.Itoa)
 	}
 }
 

@@ -35,11 +35,7 @@ var All = []*Pattern{direct, sqs, stepFunctions, objectLambda, sns, functionURL}
 
 // Find returns the pattern of that name, or nil.
 func Find(name string) *Pattern {
-	index := slices.IndexFunc(All, func(p *Pattern) bool { return p.Name == name })
-	if index < 0 {
-		return nil
-	}
-	return All[index]
+	return find(All, func(p *Pattern) bool { return p.Name == name })
 }
 
 // Of returns the pattern of a valid pipeline.
@@ -78,4 +74,12 @@ func Outage(pipeline *settings.Pipeline) string {
 	default:
 		return settings.FormatDuration(backoff.Span)
 	}
+}
+
+// find returns the first item that passes the test, or nil.
+func find[T any](items []*T, test func(*T) bool) *T {
+	if index := slices.IndexFunc(items, test); index >= 0 {
+		return items[index]
+	}
+	return nil
 }

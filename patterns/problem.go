@@ -64,9 +64,5 @@ func (a Answers) byFlag(problem settings.Problem) Problem {
 
 // SettingOf returns the setting of a Go field, such as Glue.Workers, or nil.
 func SettingOf(field string) *Setting {
-	index := slices.IndexFunc(Settings, func(s *Setting) bool { return s.Field == field })
-	if index < 0 || field == "" {
-		return nil
-	}
-	return Settings[index]
+	return find(Settings, func(s *Setting) bool { return s.Field == field && field != "" })
 }

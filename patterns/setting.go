@@ -38,6 +38,8 @@ type Setting struct {
 
 	// bind reads and writes the value. Nil binds Field by its type.
 	bind func(*Answers) binding
+	// units may follow a whole number.
+	units []string
 	// clean, if set, turns a text as typed into the one to store.
 	clean func(string) string
 	// needs says when the setting applies. Nil means always.
@@ -75,11 +77,7 @@ func (n *need) isUndecided(a Answers, unread map[string]bool) bool {
 
 // FindSetting returns the setting of that name, or nil.
 func FindSetting(name string) *Setting {
-	index := slices.IndexFunc(Settings, func(s *Setting) bool { return s.Name == name })
-	if index < 0 {
-		return nil
-	}
-	return Settings[index]
+	return find(Settings, func(s *Setting) bool { return s.Name == name })
 }
 
 // Used reports whether the setting has any effect under a.
@@ -132,7 +130,7 @@ func (s *Setting) binding(a *Answers) binding {
 	if s.bind != nil {
 		return s.bind(a)
 	}
-	return bindField(a.field(s.Field))
+	return bindField(a.field(s.Field), s.units...)
 }
 
 // follow gives the setting the value that follows from the earlier settings, before its own flag is read.

@@ -20,13 +20,13 @@ var functionSettings = []*Setting{
 		Question: "Function memory, in MB:",
 		About:    "Memory in MB. CPU and network speed grow with it.",
 		Limits:   fmt.Sprintf("%s.", settings.MemoryRange),
-		bind:     countOf("MemoryMB", "mb"),
+		units:    []string{"mb"},
 	},
 	{
 		Name: "tmp", Kind: "MB", Field: "TmpMB",
 		About:  "The size of the function's /tmp in MB, which Lambda calls ephemeral storage.",
 		Limits: fmt.Sprintf("%s.", settings.TmpRange),
-		bind:   countOf("TmpMB", "mb"),
+		units:  []string{"mb"},
 	},
 	{
 		Name: "arch", Kind: "NAME", Field: "Arch",
@@ -55,7 +55,7 @@ var functionSettings = []*Setting{
 		Question: "Days to keep logs:",
 		About:    "How many days CloudWatch keeps the logs.",
 		Limits:   "One of CloudWatch's periods, such as 7, 14, 30, 90 or 365.",
-		bind:     countOf("LogRetentionDays", "days", "d"),
+		units:    []string{"days", "d"},
 	},
 }
 

@@ -22,12 +22,7 @@ type Starter struct {
 
 // FindStarter returns the starter of that name, or nil.
 func FindStarter(name string) *Starter {
-	for _, starter := range Starters {
-		if starter.Name == name {
-			return starter
-		}
-	}
-	return nil
+	return find(Starters, func(s *Starter) bool { return s.Name == name })
 }
 
 func starterChoices() []Choice {

@@ -39,10 +39,5 @@ func (p *Pipeline) addDirect(scope constructs.Construct) {
 		return
 	}
 	admitToFunction(function, "FromRule", anyRule())
-	p.addRules(scope, delivery{
-		arn:         function.FunctionArn(),
-		ready:       []constructs.IDependable{function},
-		undelivered: p.FailureQueue,
-		maxAge:      p.values.MaxEventAge,
-	})
+	p.deliverTo(scope, function.FunctionArn(), nil, function)
 }

@@ -40,12 +40,7 @@ func (p *Pipeline) topicSource() source {
 
 // subscribeQueue has the topic that already gets the bucket's events send them to a work queue.
 func (p *Pipeline) subscribeQueue(scope constructs.Construct, queue awssqs.Queue) {
-	admitToQueue(queue, p.topicSource())
-	p.subscribe(scope, &awssns.SubscriptionProps{
-		Protocol:           awssns.SubscriptionProtocol_SQS,
-		Endpoint:           queue.QueueArn(),
-		RawMessageDelivery: jsii.Bool(true),
-	}, queue)
+	p.subscribe(scope, queueSubscription(queue, p.topicSource()), queue)
 }
 
 // subscribe completes props for that topic. Its events start once ready is deployed.

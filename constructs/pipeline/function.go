@@ -111,7 +111,7 @@ func (p *Pipeline) functionProps(scope constructs.Construct, values settings.Fun
 		LoggingFormat:         awslambda.LoggingFormat_JSON,
 		Environment:           &variables,
 		EnvironmentEncryption: p.all.companyKey,
-		Role:                  newFunctionRole(scope),
+		Role:                  newRunnerRole(scope, "lambda"),
 	}
 }
 

@@ -38,13 +38,8 @@ func (g *Glue) newJob(id, scriptPath string, size settings.Glue) *GlueJob {
 	script := awss3assets.NewAsset(scope, jsii.String("Script"), &awss3assets.AssetProps{
 		Path: jsii.String(projectPath(scriptPath)),
 	})
-	// A condition on a source key would lock Glue out unless it sets that key, and nothing shows that it does.
-	// Only this account can pass the role to a job.
-	role := awsiam.NewRole(scope, jsii.String("Role"), &awsiam.RoleProps{
-		AssumedBy: awsiam.NewServicePrincipal(jsii.String("glue.amazonaws.com"), nil),
-	})
 	j := &GlueJob{
-		Role:   role,
+		Role:   newRunnerRole(scope, "glue"),
 		scope:  scope,
 		glue:   g,
 		size:   size,
@@ -52,7 +47,7 @@ func (g *Glue) newJob(id, scriptPath string, size settings.Glue) *GlueJob {
 		arguments: map[string]string{
 			"--extra-py-files":         *g.library.S3ObjectUrl(),
 			"--custom-logGroup-prefix": logPrefix,
-			"--TempDir":                urlOf(g.work.sub("tmp/glue/")),
+			"--TempDir":                urlOf(g.work.under("tmp/glue/")),
 			"--aws-region":             *awscdk.Aws_REGION(),
 			"--work-url":               urlOf(g.work),
 		},

@@ -14,7 +14,7 @@ import (
 // attachParquet has the job write Parquet files under glue-parquet/ in the output location.
 func (g *Glue) attachParquet() {
 	// The function's results follow their keys, which are unlikely to start like this.
-	output := g.pipeline.output.sub("glue-parquet/")
+	output := g.pipeline.output.under(g.pipeline.values.OutputPrefix + "glue-parquet/")
 	// It reads files back to convert them when the columns change, and deletes those of a replaced object.
 	output.grantObjects(g.Role, "s3:GetObject s3:PutObject s3:DeleteObject")
 	output.grantList(g.Role)

@@ -29,12 +29,7 @@ func (all *Pipelines) newMessageKey() awskms.IKey {
 	if all.companyKey != nil {
 		return all.companyKey
 	}
-	return awskms.NewKey(all.scope, jsii.String("MessageKey"), &awskms.KeyProps{
-		Description:       jsii.String(*awscdk.Aws_STACK_NAME() + ": topics and queues"),
-		Policy:            keyPolicy(),
-		EnableKeyRotation: jsii.Bool(false),
-		RemovalPolicy:     awscdk.RemovalPolicy_DESTROY,
-	})
+	return all.newKey("MessageKey", "topics and queues", false, awscdk.RemovalPolicy_DESTROY)
 }
 
 // keyForData is the customer managed key of the stack's buckets and ledger, or nil if AWS manages their keys.
@@ -43,20 +38,20 @@ func (all *Pipelines) keyForData() awskms.IKey {
 		return all.companyKey
 	}
 	if all.dataKey == nil {
-		all.dataKey = awskms.NewKey(all.scope, jsii.String("DataKey"), &awskms.KeyProps{
-			Description:       jsii.String(*awscdk.Aws_STACK_NAME() + ": buckets and tables"),
-			Policy:            keyPolicy(),
-			EnableKeyRotation: jsii.Bool(true),
-			RemovalPolicy:     all.dataPolicy(),
-		})
+		all.dataKey = all.newKey("DataKey", "buckets and tables", true, all.dataPolicy())
 	}
 	return all.dataKey
 }
 
-func keyPolicy() awsiam.PolicyDocument {
+func (all *Pipelines) newKey(id, protects string, rotates bool, removal awscdk.RemovalPolicy) awskms.Key {
 	account := allow(delegatedToIAM, jsii.String("*"))
 	account.AddAccountRootPrincipal()
-	return awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{account}})
+	return awskms.NewKey(all.scope, &id, &awskms.KeyProps{
+		Description:       jsii.String(*awscdk.Aws_STACK_NAME() + ": " + protects),
+		Policy:            awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{account}}),
+		EnableKeyRotation: &rotates,
+		RemovalPolicy:     removal,
+	})
 }
 
 // admitToKey lets a service write under key, which may be nil. The policy of an existing key stays as it is.

@@ -32,15 +32,6 @@ func (l location) within(filter contract.Filter) location {
 	return location{bucket: l.bucket, prefixes: filter.AllPrefixes(), folders: settings.FoldersOf(filter)}
 }
 
-// sub is the location with more added to each prefix.
-func (l location) sub(more string) location {
-	var prefixes []string
-	for _, prefix := range l.prefixes {
-		prefixes = append(prefixes, prefix+more)
-	}
-	return l.under(prefixes...)
-}
-
 // objectARNs match the objects under the prefixes.
 func (l location) objectARNs() []*string {
 	bucketARN := l.bucket.BucketArn()

@@ -77,12 +77,8 @@ func (p *Pipeline) shareNotifications(bucket awss3.IBucket) {
 		return
 	}
 
-	policy := awsiam.NewPolicy(notifications, &policyID, &awsiam.PolicyProps{
-		Roles: &[]awsiam.IRole{p.replaceNotificationHandler(bucket.Stack())},
-		Statements: &[]awsiam.PolicyStatement{
-			allow("s3:GetBucketNotification s3:PutBucketNotification", bucket.BucketArn()),
-		},
-	})
+	policy := attachPolicy(notifications, policyID, p.replaceNotificationHandler(bucket.Stack()),
+		allow("s3:GetBucketNotification s3:PutBucketNotification", bucket.BucketArn()))
 	resource := notifications.Node().DefaultChild().(awscdk.CfnResource)
 	resource.Node().AddDependency(policy)
 	// A managed resource would replace the bucket's whole configuration.

@@ -35,10 +35,7 @@ func (p *Pipeline) addObjectLambda(scope constructs.Construct) {
 	p.addOutput("AccessPointAlias", p.AccessPoint.AttrAliasValue(), "For tools that take no ARN")
 
 	// In the role's default policy, this would make the function wait for its own access point.
-	awsiam.NewPolicy(scope, jsii.String("Respond"), &awsiam.PolicyProps{
-		Roles:      &[]awsiam.IRole{function.Role()},
-		Statements: &[]awsiam.PolicyStatement{allow("s3-object-lambda:WriteGetObjectResponse", p.AccessPoint.AttrArn())},
-	})
+	attachPolicy(scope, "Respond", function.Role(), allow("s3-object-lambda:WriteGetObjectResponse", p.AccessPoint.AttrArn()))
 	p.addReaderPolicy(scope, "Reads transformed objects through the Object Lambda access point", p.objectLambdaReads()...)
 }
 

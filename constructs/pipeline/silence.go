@@ -54,7 +54,7 @@ func (p *Pipeline) firstDatapointHandler() awslambda.Function {
 		Code:     awslambda.Code_FromInline(jsii.String(inlinePython(firstDatapointSource))),
 		Timeout:  duration(5 * time.Minute),
 		LogGroup: logs,
-		Role:     newFunctionRole(scope),
+		Role:     newRunnerRole(scope, "lambda"),
 	})
 	// Metrics have no ARN to name.
 	anyResource := jsii.String("*")

@@ -38,13 +38,7 @@ func (p *Pipeline) addSNS(scope constructs.Construct) {
 		p.notify(awss3.BucketNotificationDestinationType_TOPIC, p.Topic.TopicArn(), ready...)
 		return
 	}
-	p.addRules(scope, delivery{
-		arn:         p.Topic.TopicArn(),
-		role:        p.all.newPublisherRole(scope, "RuleRole", p.Topic),
-		ready:       ready,
-		undelivered: p.FailureQueue,
-		maxAge:      p.values.MaxEventAge,
-	})
+	p.deliverTo(scope, p.Topic.TopicArn(), p.all.newPublisherRole(scope, "RuleRole", p.Topic), ready...)
 }
 
 func (p *Pipeline) addConsumer(scope constructs.Construct, values settings.Function) awssns.Subscription {
@@ -55,14 +49,15 @@ func (p *Pipeline) addConsumer(scope constructs.Construct, values settings.Funct
 	p.FailureQueues[name] = failures
 	p.addOutput("FailureQueueUrl"+settings.Title(name), failures.QueueUrl(), "Events on which "+name+" failed for good")
 
-	admitToQueue(queue, source{service: "sns", arn: p.Topic.TopicArn()})
-	subscription := awssns.NewSubscription(scope, jsii.String("Subscription"), &awssns.SubscriptionProps{
-		Topic:              p.Topic,
-		Protocol:           awssns.SubscriptionProtocol_SQS,
-		Endpoint:           queue.QueueArn(),
-		RawMessageDelivery: jsii.Bool(true),
-		DeadLetterQueue:    p.FailureQueue,
-	})
+	props := queueSubscription(queue, source{service: "sns", arn: p.Topic.TopicArn()})
+	props.Topic, props.DeadLetterQueue = p.Topic, p.FailureQueue
+	subscription := awssns.NewSubscription(scope, jsii.String("Subscription"), props)
 	subscription.Node().AddDependency(queue)
 	return subscription
+}
+
+// queueSubscription admits a topic to a work queue, and has it deliver S3's events there as they are.
+func queueSubscription(queue awssqs.Queue, topic source) *awssns.SubscriptionProps {
+	admitToQueue(queue, topic)
+	return &awssns.SubscriptionProps{Protocol: awssns.SubscriptionProtocol_SQS, Endpoint: queue.QueueArn(), RawMessageDelivery: jsii.Bool(true)}
 }

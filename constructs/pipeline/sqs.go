@@ -27,12 +27,7 @@ func (p *Pipeline) addSQS(scope constructs.Construct) {
 	}
 	if p.values.UsesEventBridge() {
 		admitToQueue(p.Queue, anyRule())
-		p.addRules(scope, delivery{
-			arn:         p.Queue.QueueArn(),
-			ready:       []constructs.IDependable{p.Queue},
-			undelivered: p.FailureQueue,
-			maxAge:      p.values.MaxEventAge,
-		})
+		p.deliverTo(scope, p.Queue.QueueArn(), nil, p.Queue)
 		return
 	}
 	admitToQueue(p.Queue, p.bucketSource())

@@ -77,10 +77,7 @@ func newInterfacesPolicy(scope constructs.Construct, function awslambda.Function
 	denial := when(allow(attachToSubnets, everything),
 		"ArnLike", "lambda:SourceFunctionArn", localARN("lambda", "function:*"))
 	denial.SetEffect(awsiam.Effect_DENY)
-	return awsiam.NewPolicy(scope, jsii.String("Interfaces"), &awsiam.PolicyProps{
-		Roles:      &[]awsiam.IRole{function.Role()},
-		Statements: &[]awsiam.PolicyStatement{allow(attachToSubnets, everything), denial},
-	})
+	return attachPolicy(scope, "Interfaces", function.Role(), allow(attachToSubnets, everything), denial)
 }
 
 // addEndpointsIfIsolated gives a VPC of the user's own app the endpoints that a function with no NAT needs.

@@ -23,10 +23,8 @@ func (p *Pipeline) validateCode() Problems {
 	const mostLayers = 5
 	var problems Problems
 	for _, function := range p.Functions() {
-		switch {
-		case function.Language != Go && function.Language != Python:
-			problems.Addf("Language", "%q is not a choice; use %s or %s", function.Language, Go, Python)
-		case function.Language == Python && p.Pattern.OnRead():
+		checkChoice(&problems, "Language", function.Language, Go, Python)
+		if function.Language == Python && p.Pattern.OnRead() {
 			problems.AddPairf("Language", "Pattern", "a read is transformed only in Go; use that, or a pattern that runs on uploads")
 		}
 	}

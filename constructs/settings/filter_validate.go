@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/s3lambda/s3lambda/functions/contract"
@@ -16,27 +17,15 @@ const (
 // validateFilter refuses filters that S3 rejects at deploy or that can never match.
 func (p *Pipeline) validateFilter() Problems {
 	var problems Problems
-	f := p.writtenFilter()
-	if len(f.Prefixes) > maxPrefixes {
-		problems.Addf("Prefixes", "%d prefixes are too many; use at most %d, or none to match every key", len(f.Prefixes),
-			maxPrefixes)
-	}
-	if len(f.Suffixes) > maxSuffixes {
-		problems.Addf("Suffixes", "%d suffixes are too many; use at most %d, or none to match every key", len(f.Suffixes),
-			maxSuffixes)
-	}
-	if len(problems) > 0 {
-		return problems
-	}
-
-	problems = append(validatePrefixes(f), validateSuffixes(f)...)
+	problems.checkAffixes("Prefixes", p.Prefixes, maxPrefixes, problems.checkPrefix, nested)
+	problems.checkAffixes("Suffixes", p.Suffixes, maxSuffixes, problems.checkSuffix, suffixesOverlap)
 	if len(problems) == 0 {
 		problems = p.validateGlobs()
 	}
 	if len(problems) > 0 {
 		return problems
 	}
-	f = p.Filter()
+	f := p.Filter()
 	for _, pair := range f.Pairs() {
 		if len(pair.Prefix)+len(pair.Suffix) > contract.MaxKeyBytes {
 			problems.AddPairf("Suffixes", "Prefixes",
@@ -55,39 +44,26 @@ func (p *Pipeline) validateFilter() Problems {
 	return problems
 }
 
-func validatePrefixes(f contract.Filter) Problems {
-	var problems Problems
-	for i, prefix := range f.Prefixes {
-		problems.checkPrefix("Prefixes", prefix)
-		for _, earlier := range f.Prefixes[:i] {
-			if nested(earlier, prefix) {
-				problems.Addf("Prefixes", "%q and %q overlap, which S3 refuses; keep only one, such as %q", earlier, prefix,
-					min(earlier, prefix))
-			}
-		}
+// checkAffixes holds a list of prefixes or of suffixes to its limit, to check, and to S3's rule that no two overlap.
+func (p *Problems) checkAffixes(field string, affixes []string, limit int, check func(field, affix string), overlap func(a, b string) bool) {
+	if len(affixes) > limit {
+		p.Addf(field, "%d %s are too many; use at most %d, or none to match every key", len(affixes), strings.ToLower(field), limit)
+		return
 	}
-	return problems
-}
-
-func validateSuffixes(f contract.Filter) Problems {
-	var problems Problems
-	for i, suffix := range f.Suffixes {
-		if !problems.checkSuffix(suffix) {
+	var valid []string
+	for _, affix := range affixes {
+		known := len(*p)
+		if check(field, affix); len(*p) > known {
 			continue
 		}
-		for _, earlier := range f.Suffixes[:i] {
-			if earlier == "" || !suffixesOverlap(earlier, suffix) {
-				continue
+		for _, earlier := range valid {
+			if overlap(earlier, affix) {
+				shorter := slices.MinFunc([]string{earlier, affix}, func(a, b string) int { return len(a) - len(b) })
+				p.Addf(field, "%q and %q overlap, which S3 refuses; keep only one, such as %q", earlier, affix, shorter)
 			}
-			shorter := earlier
-			if len(contract.EncodeKey(suffix)) < len(contract.EncodeKey(earlier)) {
-				shorter = suffix
-			}
-			problems.Addf("Suffixes", "%q and %q overlap, which S3 refuses; keep only one, such as %q", earlier, suffix,
-				shorter)
 		}
+		valid = append(valid, affix)
 	}
-	return problems
 }
 
 func (p *Problems) checkPrefix(field, prefix string) {
@@ -113,29 +89,26 @@ func (p *Problems) checkPrefix(field, prefix string) {
 	}
 }
 
-func (p *Problems) checkSuffix(suffix string) bool {
+func (p *Problems) checkSuffix(field, suffix string) {
 	switch {
 	case suffix == "":
-		p.Addf("Suffixes", "an empty suffix overlaps every other; give none to match every key")
+		p.Addf(field, "an empty suffix overlaps every other; give none to match every key")
 	case len(contract.EncodeKey(suffix)) > contract.MaxKeyBytes:
-		p.Addf("Suffixes", "it is too long; use at most %d bytes once URL-encoded", contract.MaxKeyBytes)
-	case !p.checkText("Suffixes", suffix):
+		p.Addf(field, "it is too long; use at most %d bytes once URL-encoded", contract.MaxKeyBytes)
+	case !p.checkText(field, suffix):
 	case strings.Contains(suffix, "*"):
 		afterStar := suffix[strings.LastIndex(suffix, "*")+1:]
-		p.Addf("Suffixes", "%q would never match, as a suffix is literal and * is no wildcard; %s, or --match for a glob", suffix,
+		p.Addf(field, "%q would never match, as a suffix is literal and * is no wildcard; %s, or --match for a glob", suffix,
 			useOrOmit(afterStar))
 	case strings.ContainsAny(suffix, ",|") || strings.Contains(suffix, " ."):
-		p.Addf("Suffixes", "%q looks like a list; give each suffix on its own", suffix)
+		p.Addf(field, "%q looks like a list; give each suffix on its own", suffix)
 	case strings.HasPrefix(suffix, "!"):
-		p.Addf("Suffixes", "%q looks like an exclusion; give it as a glob to --exclude", suffix)
+		p.Addf(field, "%q looks like an exclusion; give it as a glob to --exclude", suffix)
 	case strings.HasSuffix(suffix, "/"):
-		p.Addf("Suffixes", "%q matches only folder markers, which are skipped; choose a folder with the prefix", suffix)
+		p.Addf(field, "%q matches only folder markers, which are skipped; choose a folder with the prefix", suffix)
 	case strings.TrimSpace(suffix) != suffix:
-		p.Addf("Suffixes", "%q starts or ends with a space; %s", suffix, useOrOmit(strings.TrimSpace(suffix)))
-	default:
-		return true
+		p.Addf(field, "%q starts or ends with a space; %s", suffix, useOrOmit(strings.TrimSpace(suffix)))
 	}
-	return false
 }
 
 func useOrOmit(suffix string) string {

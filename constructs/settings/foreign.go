@@ -53,16 +53,6 @@ func (c Config) ForeignInput(pipeline *Pipeline) Foreign {
 	return input
 }
 
-func (p *Problems) checkBucketAccount(bucket, account string) {
-	switch {
-	case account == "":
-	case !accountID.MatchString(account):
-		p.Addf("BucketAccount", "%q is not an account's id; use its 12 digits", account)
-	case bucket == "":
-		p.AddPairf("BucketAccount", "Bucket", "it is the account of an existing bucket; name that bucket")
-	}
-}
-
 func (p *Problems) checkTopic(field, arn string) {
 	switch {
 	case arn == "", topicARN.MatchString(arn):
@@ -96,9 +86,9 @@ func (c Config) validateForeign(p *Pipeline) (problems Problems) {
 
 // ValidateRegion holds the settings to the region of their stack, which may be known only at synth.
 func (c Config) ValidateRegion(region string) (problems Problems) {
-	for field, arn := range map[string]string{"KMSKey": c.KMSKey, "AlarmTopic": c.AlarmTopic} {
-		if own := RegionOf(arn); own != "" && own != region {
-			problems.AddPairf(field, "Region", "it is in %s, and can serve a stack only there; use one in %s", own, region)
+	for _, existing := range []struct{ field, arn string }{{"KMSKey", c.KMSKey}, {"AlarmTopic", c.AlarmTopic}} {
+		if own := RegionOf(existing.arn); own != "" && own != region {
+			problems.AddPairf(existing.field, "Region", "it is in %s, and can serve a stack only there; use one in %s", own, region)
 		}
 	}
 	for _, p := range c.Pipelines {

@@ -36,9 +36,7 @@ var (
 
 func (g *Glue) validateReading() Problems {
 	var p Problems
-	if g.Format != CSV && g.Format != JSON && g.Format != Parquet {
-		p.Addf("Glue.Format", "%q is not a format; use csv, json or parquet", g.Format)
-	}
+	checkChoice(&p, "Glue.Format", g.Format, CSV, JSON, Parquet)
 	if !encodingName.MatchString(g.Encoding) {
 		p.Addf("Glue.Encoding", "%q is not a known encoding; "+
 			"use one such as utf-8, utf-16, cp1252, iso-8859-2, cp932 or gbk",
@@ -48,11 +46,7 @@ func (g *Glue) validateReading() Problems {
 	if g.Format == CSV && (!oneCharacter || strings.ContainsAny(g.Separator, "\"\r\n\x00\ufffd")) {
 		p.Addf("Glue.Separator", "%q cannot separate fields; use one character, such as ; or |, or a tab", g.Separator)
 	}
-	switch g.Quoting {
-	case UsualQuoting, DoubleQuoting, BackslashQuoting, NoQuoting:
-	default:
-		p.Addf("Glue.Quoting", "%q is not a kind of quoting; use usual, double, backslash or none", g.Quoting)
-	}
+	checkChoice(&p, "Glue.Quoting", g.Quoting, UsualQuoting, DoubleQuoting, BackslashQuoting, NoQuoting)
 	if g.NoHeader && g.Format != CSV {
 		p.AddPairf("Glue.NoHeader", "Glue.Format", "only CSV has a header; remove it")
 	}

@@ -35,12 +35,8 @@ var (
 // Validate refuses a network in which the job could have no route to S3.
 func (n Network) Validate() Problems {
 	var p Problems
-	switch n.Kind {
-	case ExistingNetwork:
-	case NoNetwork, NewNetwork:
-		return nil
-	default:
-		p.Addf("Glue.Network.Kind", "%q is not a choice; use none, new or existing", n.Kind)
+	checkChoice(&p, "Glue.Network.Kind", n.Kind, NoNetwork, NewNetwork, ExistingNetwork)
+	if n.Kind != ExistingNetwork {
 		return p
 	}
 
@@ -51,11 +47,7 @@ func (n Network) Validate() Problems {
 			"write it like us-east-1a", n.SubnetAZ)
 	}
 	for _, route := range n.Has {
-		if !slices.Contains([]string{"nat", "s3", "glue", "secretsmanager", "s3tables"}, route) {
-			p.Addf("Glue.Network.Has", "%q is not a route; "+
-				"name each of nat, s3, glue, secretsmanager and s3tables on its own",
-				route)
-		}
+		checkChoice(&p, "Glue.Network.Has", route, "nat", "s3", "glue", "secretsmanager", "s3tables")
 	}
 	if n.RouteTableID != "" {
 		p.checkID("Glue.Network.RouteTableID", n.RouteTableID, "rtb")

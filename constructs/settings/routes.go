@@ -254,3 +254,15 @@ func (c Config) BucketOutput(bucket Bucket) string {
 	firstReader := slices.IndexFunc(c.Pipelines, func(p *Pipeline) bool { return c.InputOf(p) == bucket })
 	return c.Pipelines[firstReader].OutputName("InputBucket")
 }
+
+// ExistingInputs names the buckets, of those that the stack does not create, whose uploads it takes.
+// It maps each to whether the stack puts a trigger on it, which someone else does for a Foreign input.
+func (c Config) ExistingInputs() map[string]bool {
+	hasTrigger := map[string]bool{}
+	for _, pipeline := range c.Pipelines {
+		if bucket := c.InputOf(pipeline).Existing; bucket != "" && pipeline.Pattern.OnUpload() {
+			hasTrigger[bucket] = hasTrigger[bucket] || c.ForeignInput(pipeline) == Foreign{}
+		}
+	}
+	return hasTrigger
+}

@@ -24,13 +24,25 @@ var (
 	keyARN        = regexp.MustCompile(`^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[0-9a-zA-Z-]+$`)
 )
 
-func (p *Problems) checkExistingBucket(name, key string) {
+func (p *Problems) checkExistingBucket(name, key, account string) {
 	p.checkBucket(name)
 	p.checkKey("BucketKey", key)
 	if key != "" && name == "" {
 		p.AddPairf("BucketKey", "Bucket",
 			"it is the key of an existing bucket; name that bucket, or give a new one its own key with the kms encryption")
 	}
+	if p.checkAccount("BucketAccount", account) && name == "" {
+		p.AddPairf("BucketAccount", "Bucket", "it is the account of an existing bucket; name that bucket")
+	}
+}
+
+// checkAccount reports whether there is an id, and it is valid.
+func (p *Problems) checkAccount(field, id string) bool {
+	isValid := accountID.MatchString(id)
+	if id != "" && !isValid {
+		p.Addf(field, "%q is not an account's id; use its 12 digits", id)
+	}
+	return isValid
 }
 
 func (p *Problems) checkEncryption(encryption Encryption) {

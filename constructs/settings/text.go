@@ -20,6 +20,17 @@ func (p *Problems) checkText(field, value string) bool {
 	return false
 }
 
+func checkChoice[T ~string](p *Problems, field string, value T, choices ...T) {
+	var words []string
+	for _, choice := range choices {
+		if value == choice {
+			return
+		}
+		words = append(words, string(choice))
+	}
+	p.Addf(field, "%q is not a choice; use %s", value, OrList(words))
+}
+
 func isInvisible(r rune) bool {
 	const byteOrderMark, zeroWidthSpace = '\ufeff', '\u200b'
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || r == byteOrderMark || r == zeroWidthSpace

@@ -27,14 +27,11 @@ func (c Config) Validate() Problems {
 			"use up to %d letters, digits and hyphens, starting with a letter",
 			c.StackName, maxStackName)
 	}
-	if c.Account != "" && !accountID.MatchString(c.Account) {
-		problems.Addf("Account", "%q is not an account's id; use its 12 digits", c.Account)
-	}
+	problems.checkAccount("Account", c.Account)
 	if c.Region != "" && !regionName.MatchString(c.Region) {
 		problems.Addf("Region", "%q is not a region; write it like eu-west-1", c.Region)
 	}
-	problems.checkExistingBucket(c.Bucket, c.BucketKey)
-	problems.checkBucketAccount(c.Bucket, c.BucketAccount)
+	problems.checkExistingBucket(c.Bucket, c.BucketKey, c.BucketAccount)
 	problems.checkEncryption(c.Encryption)
 	problems.checkEmail(c.AlarmEmail)
 	problems = append(problems, c.validateCompany()...)
@@ -51,13 +48,10 @@ func (c Config) Validate() Problems {
 
 func (p *Pipeline) validate() Problems {
 	problems := slices.Concat(p.validateFilter(), p.validateFunction(), p.validateCode(), p.validatePattern(), p.validateUnused())
-	problems.checkExistingBucket(p.Bucket, p.BucketKey)
-	problems.checkBucketAccount(p.Bucket, p.BucketAccount)
+	problems.checkExistingBucket(p.Bucket, p.BucketKey, p.BucketAccount)
 	problems.checkPrefix("OutputPrefix", p.OutputPrefix)
 	problems.checkExpectEvery(p.ExpectEvery)
-	if p.Via != Notification && p.Via != EventBridge {
-		problems.Addf("Via", "%q is not a choice; use %s or %s", p.Via, Notification, EventBridge)
-	}
+	checkChoice(&problems, "Via", p.Via, Notification, EventBridge)
 	if p.VPC != nil {
 		problems = append(problems, p.VPC.validate(p)...)
 	}
@@ -73,9 +67,7 @@ func (p *Pipeline) validateFunction() Problems {
 	checkRange(&problems, "Timeout", p.Timeout, TimeoutRange)
 	checkRange(&problems, "MemoryMB", p.MemoryMB, MemoryRange)
 	checkRange(&problems, "TmpMB", p.TmpMB, TmpRange)
-	if p.Arch != ARM64 && p.Arch != X8664 {
-		problems.Addf("Arch", "Lambda has no %q; use %s or %s", p.Arch, ARM64, X8664)
-	}
+	checkChoice(&problems, "Arch", p.Arch, ARM64, X8664)
 	if !slices.Contains(logRetentionDays, p.LogRetentionDays) {
 		problems.Addf("LogRetentionDays", "CloudWatch cannot keep logs for %d days; use one of %s",
 			p.LogRetentionDays, strings.Trim(fmt.Sprint(logRetentionDays), "[]"))

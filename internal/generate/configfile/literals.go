@@ -26,7 +26,8 @@ func (p *Package) editLiteral(change Change) error {
 	}
 	path, reached := change.Path(), rootOf(change.after.answers.Config)
 	for i, segment := range path {
-		reached = reached.child(segment)
+		parent := reached
+		reached = parent.child(segment)
 		if segment.Element != "" {
 			current, err = p.element(current, segment.Element)
 			if err != nil {
@@ -40,7 +41,7 @@ func (p *Package) editLiteral(change Change) error {
 		case entry == nil && !reached.isWritten():
 			return nil
 		case entry == nil:
-			return p.insert(current, reached)
+			return p.insert(current, reached, parent.fields())
 		case i == len(path)-1:
 			return p.rewrite(current.file, entry, change)
 		}
@@ -91,12 +92,7 @@ func (p *Package) element(list literal, name string) (literal, error) {
 }
 
 // insert adds a field to a literal, before the first one that follows it in the struct.
-func (p *Package) insert(into literal, field value) error {
-	parent := rootOf(field.answers.Config)
-	for _, segment := range field.path[:len(field.path)-1] {
-		parent = parent.child(segment)
-	}
-	siblings := parent.fields()
+func (p *Package) insert(into literal, field value, siblings []value) error {
 	index := slices.IndexFunc(siblings, func(sibling value) bool { return sibling.name() == field.name() })
 	isOneLine := !strings.Contains(into.file.Text(into), "\n")
 	if isOneLine && len(into.Elts) > 0 {
@@ -105,9 +101,7 @@ func (p *Package) insert(into literal, field value) error {
 	}
 	for _, later := range siblings[index+1:] {
 		if entry := gosource.Entry(into.CompositeLit, later.name()); entry != nil {
-			start := into.file.Item(entry).Start
-			text := lineBreakBefore(into.file, start) + field.entry(nil)
-			return p.replace(into.file, gosource.Span{Start: start, End: start}, text)
+			return p.insertLine(into.file, into.file.Item(entry).Start, field.entry(nil))
 		}
 	}
 	return p.add(into, field.entry(nil))

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/s3lambda/s3lambda/internal/generate/gosource"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
@@ -107,23 +108,18 @@ func firstLiteral(file *gosource.File, within ast.Node) (literal, error) {
 
 // add puts an element, which ends with its comma and a line break, at the end of a literal.
 func (p *Package) add(to literal, element string) error {
-	end := to.file.Offset(to.Rbrace)
-	if len(to.Elts) == 0 {
-		return p.replace(to.file, gosource.Span{Start: end, End: end}, lineBreakBefore(to.file, end)+element)
+	if len(to.Elts) > 0 {
+		if last := to.file.Offset(to.Elts[len(to.Elts)-1].End()); to.file.Source[last] != ',' {
+			return p.replace(to.file, gosource.Span{Start: last, End: last}, ",\n"+element)
+		}
 	}
-	if last := to.file.Offset(to.Elts[len(to.Elts)-1].End()); to.file.Source[last] != ',' {
-		return p.replace(to.file, gosource.Span{Start: last, End: last}, ",\n"+element)
-	}
-	return p.replace(to.file, gosource.Span{Start: end, End: end}, lineBreakBefore(to.file, end)+element)
+	return p.insertLine(to.file, to.file.Offset(to.Rbrace), element)
 }
 
-// lineBreakBefore is a line break, unless only indentation stands before the offset on its line.
-func lineBreakBefore(file *gosource.File, offset int) string {
-	for offset > 0 && (file.Source[offset-1] == '\t' || file.Source[offset-1] == ' ') {
-		offset--
+// insertLine puts text at an offset, after a line break unless only indentation stands before it on its line.
+func (p *Package) insertLine(file *gosource.File, offset int, text string) error {
+	if !strings.HasSuffix(strings.TrimRight(file.Source[:offset], " \t"), "\n") {
+		text = "\n" + text
 	}
-	if offset == 0 || file.Source[offset-1] == '\n' {
-		return ""
-	}
-	return "\n"
+	return p.replace(file, gosource.Span{Start: offset, End: offset}, text)
 }

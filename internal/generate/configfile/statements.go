@@ -161,7 +161,7 @@ func (p *Package) assign(field value, find func() (block, error)) error {
 	if earlier := body.assignmentTo(path); earlier != nil {
 		return p.replace(body.file, body.file.SpanOf(earlier.Rhs[0]), field.code(nil))
 	}
-	return p.appendTo(body, body.config+"."+path+" = "+field.code(nil))
+	return p.insertLine(body.file, body.end, body.config+"."+path+" = "+field.code(nil)+"\n")
 }
 
 func (p *Package) assignPipelines(change Change, find func() (block, error)) error {
@@ -180,12 +180,7 @@ func (p *Package) assignPipelines(change Change, find func() (block, error)) err
 			statements = append(statements, fmt.Sprintf("%[1]s = append(%[1]s, %[2]s)", list, pipeline.code(nil)))
 		}
 	}
-	return p.appendTo(body, strings.Join(statements, "\n"))
-}
-
-func (p *Package) appendTo(body block, statement string) error {
-	at := gosource.Span{Start: body.end, End: body.end}
-	return p.replace(body.file, at, lineBreakBefore(body.file, body.end)+statement+"\n")
+	return p.insertLine(body.file, body.end, strings.Join(statements, "\n")+"\n")
 }
 
 // dropWithin removes the assignments to the fields of the value at path.

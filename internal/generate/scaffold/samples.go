@@ -180,24 +180,12 @@ func stepSample(data view, shared Package) (Files, error) {
 	} else if name != path.Base(folder) {
 		data.State.Alias = name
 	}
-	files, err := renderStep(data)
+	files, err := renderAll("step", data.Function.Code, data, "process.go", "process_test.go")
 	if err != nil || slices.Contains(shared.Declares, "State") {
 		return files, err
 	}
 	files[path.Join(folder, stateFile)], err = render("step/"+stateFile, view{Package: name})
 	return files, err
-}
-
-func renderStep(data view) (Files, error) {
-	files := Files{}
-	for _, name := range []string{"process.go", "process_test.go"} {
-		content, err := render("step/"+name, data)
-		if err != nil {
-			return nil, err
-		}
-		files[path.Join(data.Function.Code, name)] = content
-	}
-	return files, nil
 }
 
 var notInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)

@@ -133,13 +133,5 @@ func (p Project) Requirements(starter *patterns.Starter) (Files, error) {
 			folder = "modules/" + starter.Name
 		}
 	}
-	files := Files{}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		content, err := render(path.Join(folder, name), view{Project: p})
-		if err != nil {
-			return nil, err
-		}
-		files[name] = content
-	}
-	return files, nil
+	return renderAll(folder, ".", view{Project: p}, "go.mod", "go.sum")
 }

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"bytes"
 	"go/format"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -36,14 +37,15 @@ type view struct {
 
 // A user's text goes through the escaper of the language that it lands in.
 var helpers = template.FuncMap{
-	"quote":     strconv.Quote,
-	"shell":     shellescape.Quote,
-	"code":      codeSpan,
-	"lower":     strings.ToLower,
-	"sqlName":   sqlName,
-	"patternOf": patterns.Of,
-	"outage":    patterns.Outage,
-	"sampleKey": patterns.SampleKey,
+	"quote":      strconv.Quote,
+	"shell":      shellescape.Quote,
+	"code":       codeSpan,
+	"lower":      strings.ToLower,
+	"sqlName":    sqlName,
+	"patternOf":  patterns.Of,
+	"outage":     patterns.Outage,
+	"sampleKey":  patterns.SampleKey,
+	"sampleFile": SampleFile,
 }
 
 // sqlTemplates names the SQL that a Glue target's owner must run.
@@ -51,17 +53,14 @@ var sqlTemplates = map[settings.GlueTarget]string{settings.GlueJDBC: "grants.sql
 
 // Templates makes the files that are the user's, and that an update merges its changes into.
 func (p Project) Templates() (Files, error) {
-	files, err := p.SQL()
+	files, err := renderAll(".", ".", view{Project: p, Pipeline: p.Pipelines()[0]},
+		"main.go", "stack.go", "stack_test.go", "README.md", ".gitignore", ".gitattributes", ".github/workflows/cdk.yml")
 	if err != nil {
 		return nil, err
 	}
-	names := []string{"main.go", "stack.go", "stack_test.go", "README.md", ".gitignore", ".gitattributes", ".github/workflows/cdk.yml"}
-	for _, name := range names {
-		if files[name], err = render(name, view{Project: p, Pipeline: p.Pipelines()[0]}); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	sql, err := p.SQL()
+	maps.Copy(files, sql)
+	return files, err
 }
 
 // SQL makes the Templates that prepare Glue's targets. They are all that an existing app gets.
@@ -107,31 +106,6 @@ func (v view) HasUploads() bool {
 	return slices.ContainsFunc(v.Pipelines(), func(p *settings.Pipeline) bool { return p.Pattern.OnUpload() })
 }
 
-// NotifyingBuckets lists the existing buckets that get a trigger.
-func (v view) NotifyingBuckets() []string {
-	var names []string
-	for _, pipeline := range v.Config().Pipelines {
-		name := v.Config().InputOf(pipeline).Existing
-		isOurs := v.Config().ForeignInput(pipeline) == settings.Foreign{}
-		if name != "" && isOurs && pipeline.Pattern.OnUpload() && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// ReadsExistingBucket reports whether there may be objects from before the first deploy.
-func (v view) ReadsExistingBucket() bool {
-	return slices.ContainsFunc(v.Config().Pipelines, func(p *settings.Pipeline) bool {
-		return p.Pattern.OnUpload() && v.Config().InputOf(p).Existing != ""
-	})
-}
-
-// SampleFile is the file that the README's commands process.
-func (v view) SampleFile() string {
-	return SampleFile(v.Pipeline)
-}
-
 // SampleFile names a file to try a pipeline on. The README will do, unless the pipeline's code may need a format.
 func SampleFile(pipeline *settings.Pipeline) string {
 	if pipeline.Glue != nil {
@@ -146,6 +120,19 @@ func SampleFile(pipeline *settings.Pipeline) string {
 		return "sample" + extension
 	}
 	return "README.md"
+}
+
+// renderAll makes the named files in the folder to, from the templates in the folder from.
+func renderAll(from, to string, data view, names ...string) (Files, error) {
+	files := Files{}
+	for _, name := range names {
+		content, err := render(path.Join(from, name), data)
+		if err != nil {
+			return nil, err
+		}
+		files[path.Join(to, name)] = content
+	}
+	return files, nil
 }
 
 func render(name string, data any) ([]byte, error) {

@@ -2,6 +2,7 @@ package update
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func Advise(before, after project.Stages, isUsersApp bool) Advice {
 			advice.Before = withTask(advice.Before, "If the stack is now in another account or region than the next deploy's, "+
 				"it stays there and goes on billing. Let it finish, and delete it there.")
 		}
-		names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(from.PipelineNames(), to.PipelineNames()))))
+		names := pipelinesOfEither(from, to)
 		for _, name := range names {
 			var flags []string
 			if len(names) > 1 {
@@ -104,9 +105,9 @@ func (a *Advice) moveStack(before, after settings.Config) {
 		cloudFormation("wait", "stack-delete-complete"),
 	}
 
-	buckets := existingInputs(after)
+	buckets := slices.Collect(maps.Keys(after.ExistingInputs()))
 	isShared := func(bucket string) bool { return slices.Contains(buckets, bucket) }
-	if slices.ContainsFunc(existingInputs(before), isShared) {
+	if slices.ContainsFunc(slices.Collect(maps.Keys(before.ExistingInputs())), isShared) {
 		a.Before = withTask(a.Before, text+" Both read one bucket, where their triggers would clash or process each "+
 			"upload twice. Pause the uploads, let the old stack finish, and delete it with its triggers:", retire...)
 	} else {
@@ -118,17 +119,6 @@ func (a *Advice) moveStack(before, after settings.Config) {
 			"Wait five minutes for S3 to follow the deploy, and send what the new stack has missed:",
 			command([]string{"backfill"}, stageFlags(after)))
 	}
-}
-
-// existingInputs names the buckets, of those that the stack does not create, on which it has triggers.
-func existingInputs(config settings.Config) []string {
-	var buckets []string
-	for _, pipeline := range config.Pipelines {
-		if bucket := config.InputOf(pipeline).Existing; bucket != "" && pipeline.Pattern.OnUpload() {
-			buckets = append(buckets, bucket)
-		}
-	}
-	return buckets
 }
 
 func command(words, flags []string) []string {

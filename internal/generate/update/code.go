@@ -109,8 +109,8 @@ func (p *Project) writeSamples(before project.Stages, request Request) error {
 
 // checkMovedCode keeps a sample from running in place of code that the user has moved, or has left behind by a hand edit.
 func (p *Project) checkMovedCode(before project.Stages) error {
-	used := codeFolders(p.Stages)
-	for _, folder := range codeFolders(before) {
+	used := codeFolders(p.Stages.Functions())
+	for _, folder := range codeFolders(before.Functions()) {
 		if !slices.Contains(used, folder) || p.files.hadGoFiles(folder) {
 			continue
 		}
@@ -184,9 +184,9 @@ func unfitForChecksum(stages project.Stages) []string {
 	return slices.Concat(beforeGlue, withoutOutput)
 }
 
-func codeFolders(stages project.Stages) []string {
+func codeFolders(functions []settings.Function) []string {
 	var folders []string
-	for _, function := range stages.Functions() {
+	for _, function := range functions {
 		folders = append(folders, function.Code)
 	}
 	slices.Sort(folders)
@@ -194,8 +194,8 @@ func codeFolders(stages project.Stages) []string {
 }
 
 func (p *Project) noteUnusedCode(before project.Stages) {
-	used := codeFolders(p.Stages)
-	for _, folder := range codeFolders(before) {
+	used := codeFolders(p.Stages.Functions())
+	for _, folder := range codeFolders(before.Functions()) {
 		if !slices.Contains(used, folder) && p.hasOwnCode(folder) && !p.isImported(folder) {
 			p.notef("Your code in %s stays, but no pipeline runs it any more.", folder)
 		}

@@ -20,13 +20,15 @@ func pipelineChanges(before, after project.Stages) []pipelineChange {
 	var changes []pipelineChange
 	for _, stage := range union(before, after) {
 		earlier, later := before.For(stage), after.For(stage)
-		names := append(earlier.PipelineNames(), later.PipelineNames()...)
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range pipelinesOfEither(earlier, later) {
 			changes = append(changes, pipelineChange{stage, name, earlier.Find(name), later.Find(name)})
 		}
 	}
 	return changes
+}
+
+func pipelinesOfEither(a, b settings.Config) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(a.PipelineNames(), b.PipelineNames()...))))
 }
 
 // keepsFunctions reports whether all that picked one of the pipeline's functions is sure to pick the same code afterwards.

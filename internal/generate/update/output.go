@@ -30,11 +30,7 @@ func foldersWithoutOutput(pipeline *settings.Pipeline) []string {
 	if pipeline == nil || !pipeline.NoOutput {
 		return nil
 	}
-	var folders []string
-	for _, function := range pipeline.Functions() {
-		folders = append(folders, function.Code)
-	}
-	return folders
+	return codeFolders(pipeline.Functions())
 }
 
 // useOfOutput returns the first line on which a folder's Process uses its object.Output, or "".

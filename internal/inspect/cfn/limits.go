@@ -1,6 +1,10 @@
 package cfn
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
 
 // The limits are well past CloudFormation's own, which are 1 MB and 500 resources.
 const (
@@ -22,22 +26,9 @@ var (
 )
 
 func tooDeep(raw any, depth int) bool {
-	if depth > maxDepth {
-		return true
+	inner, _ := raw.([]any)
+	if object, isObject := raw.(map[string]any); isObject {
+		inner = slices.Collect(maps.Values(object))
 	}
-	switch raw := raw.(type) {
-	case []any:
-		for _, item := range raw {
-			if tooDeep(item, depth+1) {
-				return true
-			}
-		}
-	case map[string]any:
-		for _, item := range raw {
-			if tooDeep(item, depth+1) {
-				return true
-			}
-		}
-	}
-	return false
+	return depth > maxDepth || slices.ContainsFunc(inner, func(item any) bool { return tooDeep(item, depth+1) })
 }

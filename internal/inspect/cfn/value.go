@@ -15,6 +15,9 @@ type Value struct {
 	template *Template
 }
 
+// ValueOf is a Value that belongs to no template. raw has the types that JSON decodes to.
+func ValueOf(raw any) Value { return Value{raw: raw} }
+
 // deferred is a part of a template that is evaluated when it is first read. A parameter or
 // a condition then makes variants of the template only if something reads what depends on it.
 type deferred struct {

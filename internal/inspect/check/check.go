@@ -141,7 +141,7 @@ func (s *stack) checkHops() {
 	isEntered := map[*cfn.Resource]bool{}
 	for _, hop := range s.hops {
 		// Many triggers may share the rest of their way.
-		if key := (step{hop.LinkOwner, hop.SourceARN(), hop.Address}); !isChecked[key] {
+		if key := (step{hop.Link.Owner, hop.SourceARN(), hop.Address}); !isChecked[key] {
 			isChecked[key] = true
 			s.checkSwitches(hop)
 			s.checkMessageFilter(hop)

@@ -72,8 +72,8 @@ func (s *stack) checkDelivery(hop *wiring.Hop) {
 	case wiring.SQS:
 		s.requireRoleToPoll(callerOf(hop.To), hop.From)
 	case wiring.Pipes:
-		s.requireRoleToPoll(callerOf(hop.LinkOwner), hop.From)
-		s.requireRoleToSend(forDelivery, callerOf(hop.LinkOwner), hop.To, hop.Address)
+		s.requireRoleToPoll(callerOf(hop.Link.Owner), hop.From)
+		s.requireRoleToSend(forDelivery, callerOf(hop.Link.Owner), hop.To, hop.Address)
 	case wiring.Workflow:
 		s.requireRoleToSend(forDelivery, callerOf(hop.From), hop.To, hop.Address)
 	default:

@@ -32,7 +32,7 @@ func (s *stack) checkUndelivered(hop *wiring.Hop) {
 }
 
 func (s *stack) checkSenderFailureQueue(hop *wiring.Hop) {
-	address := wiring.DeadLetterQueue(hop.Link)
+	address := wiring.DeadLetterQueue(hop.Link.Value)
 	queue := address.Target()
 	switch {
 	case !address.Present():

@@ -20,12 +20,12 @@ func (s *stack) checkMessageFilter(hop *wiring.Hop) {
 		// The subscription may be meant for another publisher's messages.
 		s.report(Warning, problem{
 			rule:   neverMatches,
-			at:     hop.LinkOwner,
+			at:     hop.Link.Owner,
 			effect: "its filter policy needs message attributes, and S3's events have none, so it gets none of them",
 			remedy: "set FilterPolicyScope to MessageBody, and match the event's own fields",
 		})
 	case len(policy.Keys()) > 0, !policy.Known(), len(criteria.Get("Filters").List()) > 0:
-		s.unjudged(unreadFilter, hop.LinkOwner, "it drops the messages that do not pass its filter, which is not read")
+		s.unjudged(unreadFilter, hop.Link.Owner, "it drops the messages that do not pass its filter, which is not read")
 	}
 }
 

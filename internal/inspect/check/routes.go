@@ -98,7 +98,7 @@ func (s *stack) routeTo(last *wiring.Hop, tasks []*wiring.Hop) Route {
 
 // failureDestinations lists where an event goes if it fails on this step, or at the resource that the step leads to.
 func (s *stack) failureDestinations(hop *wiring.Hop) []cfn.Value {
-	destinations := wiring.DeadLetterQueue(hop.Link).List()
+	destinations := wiring.DeadLetterQueue(hop.Link.Value).List()
 	if hop.To == nil || hop.To.Is("Lambda::Function") && !hop.IsAsyncInvoke() {
 		return destinations
 	}

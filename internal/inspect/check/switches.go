@@ -17,11 +17,11 @@ var offSwitches = map[string]struct{ property, value string }{
 }
 
 func (s *stack) checkSwitches(hop *wiring.Hop) {
-	s.checkSwitchedOn(hop.LinkOwner)
+	s.checkSwitchedOn(hop.Link.Owner)
 	s.checkSwitchedOn(hop.To)
 
 	// Unlike the others, a Glue trigger is off unless it says otherwise.
-	if trigger := hop.LinkOwner; trigger.Is("Glue::Trigger") {
+	if trigger := hop.Link.Owner; trigger.Is("Glue::Trigger") {
 		switch start := trigger.Get("StartOnCreation"); {
 		case !start.Known():
 			s.unjudged(switchedOff, trigger, "its StartOnCreation is set at deploy")

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"path"
 	"strings"
 
@@ -11,18 +10,16 @@ import (
 // glueBucketPrefix starts the names of the buckets that AWSGlueServiceRole covers.
 const glueBucketPrefix = "aws-glue-"
 
-type managedStatement struct {
-	Effect   string
-	Action   []string
-	Resource []string `json:",omitempty"`
-}
-
-func allow(actions string, resources ...string) []managedStatement {
-	return []managedStatement{{Effect: "Allow", Action: strings.Fields(actions), Resource: resources}}
+func allow(actions string, resources ...any) []cfn.Value {
+	var names []any
+	for _, name := range strings.Fields(actions) {
+		names = append(names, name)
+	}
+	return []cfn.Value{cfn.ValueOf(map[string]any{"Effect": "Allow", "Action": names, "Resource": resources})}
 }
 
 // awsManaged has, for AWS's commonest managed policies, the statements that bear on a pipeline.
-var awsManaged = parseManaged(map[string][]managedStatement{
+var awsManaged = map[string][]cfn.Value{
 	"AWSLambdaBasicExecutionRole":                 {},
 	"AWSLambdaVPCAccessExecutionRole":             {},
 	"AWSXRayDaemonWriteAccess":                    {},
@@ -44,23 +41,10 @@ var awsManaged = parseManaged(map[string][]managedStatement{
 		allow("glue:*"),
 		allow("s3:GetObject s3:PutObject", "arn:aws:s3:::"+glueBucketPrefix+"*/*")...,
 	),
-})
-
-// parseManaged passes the policies through a template, to read them as any other statements are read.
-func parseManaged(policies map[string][]managedStatement) cfn.Value {
-	encoded, err := json.Marshal(map[string]any{"Resources": map[string]any{}, "Metadata": policies})
-	if err != nil {
-		panic(err)
-	}
-	template, err := cfn.Parse("", encoded)
-	if err != nil {
-		panic(err)
-	}
-	return template.Root.Get("Metadata")
 }
 
 // managedStatements returns the statements of one of AWS's own policies, if it is among those above.
 func managedStatements(arn string) (list []cfn.Value, found bool) {
-	policy := awsManaged.Get(path.Base(arn))
-	return policy.List(), policy.Present() && strings.Contains(arn, ":aws:policy/")
+	list, found = awsManaged[path.Base(arn)]
+	return list, found && strings.Contains(arn, ":aws:policy/")
 }

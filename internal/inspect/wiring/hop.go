@@ -37,9 +37,7 @@ type Hop struct {
 	To      *cfn.Resource
 	Address string
 	// Link is the rule's target, the subscription, the event source mapping, the pipe or the state.
-	Link cfn.Value
-	// LinkOwner is the resource that declares Link.
-	LinkOwner *cfn.Resource
+	Link Link
 }
 
 // SourceARN is what the sender acts for.
@@ -78,7 +76,7 @@ func Hops(t *cfn.Template) []*Hop {
 			hop.Trigger = &trigger
 			hops = append(hops, &hop)
 		case Foreign:
-			hops = append(hops, &Hop{Trigger: &trigger, Sender: S3, From: owner, To: owner, Address: owner.ARN(), LinkOwner: owner})
+			hops = append(hops, &Hop{Trigger: &trigger, Sender: S3, From: owner, To: owner, Address: owner.ARN(), Link: Link{Owner: owner}})
 		default:
 			follow(&trigger, nil, trigger.Owner)
 		}
@@ -97,7 +95,7 @@ func Hops(t *cfn.Template) []*Hop {
 }
 
 func newHop(sender Sender, from *cfn.Resource, address cfn.Value) Hop {
-	return Hop{Sender: sender, From: from, To: address.Target(), Address: address.Text(), LinkOwner: from}
+	return Hop{Sender: sender, From: from, To: address.Target(), Address: address.Text(), Link: Link{Owner: from}}
 }
 
 // Onward lists the steps out of a rule, a schedule, a topic, a queue or a state machine.
@@ -106,8 +104,7 @@ func Onward(t *cfn.Template, from *cfn.Resource) []Hop {
 	// With a resourceType, the address may be a bare name.
 	add := func(sender Sender, link Link, address cfn.Value, resourceType string) {
 		hop := newHop(sender, from, address)
-		hop.Link = link.Value
-		hop.LinkOwner = link.Owner
+		hop.Link = link
 		if resourceType != "" {
 			hop.To = address.TargetOf(resourceType)
 		}

@@ -46,10 +46,10 @@ type LogReader struct {
 
 // Logs returns a reader of the lines that search chooses.
 func (s *Stack) Logs(functions []*Function, search Search) *LogReader {
-	search.Since = later(search.Since, earliestSearch)
+	since := max(search.Since.UnixMilli(), earliestSearch.UnixMilli())
 	reader := &LogReader{limit: search.Limit}
 	for _, function := range functions {
-		log := &functionLog{stack: s, function: function, search: search, seen: map[eventID]bool{}}
+		log := &functionLog{stack: s, function: function, search: search, since: since, seen: map[eventID]bool{}}
 		reader.logs = append(reader.logs, log)
 	}
 	return reader
@@ -81,7 +81,9 @@ type functionLog struct {
 	stack    *Stack
 	function *Function
 	search   Search
-	seen     map[eventID]bool
+	// since is where the next read starts, in milliseconds since 1970.
+	since int64
+	seen  map[eventID]bool
 }
 
 type eventID struct {
@@ -111,7 +113,8 @@ func (r *functionLog) read(ctx context.Context) (lines []Line, partial bool, err
 			lines = append(lines, r.newLines(event)...)
 		}
 	}
-	r.forgetBefore(began.Add(-r.search.Lag))
+	r.since = max(r.since, began.Add(-r.search.Lag).UnixMilli())
+	maps.DeleteFunc(r.seen, func(id eventID, _ bool) bool { return id.milliseconds < r.since })
 	slices.Reverse(lines)
 	return lines, pages.HasMorePages(), nil
 }
@@ -119,11 +122,11 @@ func (r *functionLog) read(ctx context.Context) (lines []Line, partial bool, err
 func (r *functionLog) input() *cloudwatchlogs.FilterLogEventsInput {
 	input := &cloudwatchlogs.FilterLogEventsInput{
 		LogGroupName:  &r.function.LogGroup,
-		StartTime:     aws.Int64(r.search.Since.UnixMilli()),
+		StartTime:     aws.Int64(r.since),
 		StartFromHead: aws.Bool(false),
 	}
 	if !r.search.Until.IsZero() {
-		input.EndTime = aws.Int64(later(r.search.Until, r.search.Since).UnixMilli())
+		input.EndTime = aws.Int64(max(r.search.Until.UnixMilli(), r.since))
 	}
 	if r.search.Pattern != "" {
 		input.FilterPattern = &r.search.Pattern
@@ -147,17 +150,4 @@ func (r *functionLog) newLines(event types.FilteredLogEvent) []Line {
 	}
 	slices.Reverse(lines)
 	return lines
-}
-
-// forgetBefore has the next read start at a later time.
-func (r *functionLog) forgetBefore(start time.Time) {
-	r.search.Since = later(r.search.Since, start)
-	maps.DeleteFunc(r.seen, func(id eventID, _ bool) bool { return id.milliseconds < r.search.Since.UnixMilli() })
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -34,14 +34,7 @@ func (s *Stack) findPipelines() error {
 }
 
 func (s *Stack) describedPipeline(described settings.PipelineManifest) (*Pipeline, error) {
-	pipeline := &Pipeline{
-		Name:    described.Name,
-		Pattern: described.Pattern,
-		Filter:  described.Filter,
-		Foreign: described.Foreign,
-		Mirror:  described.Mirror,
-		Steps:   described.Steps,
-	}
+	pipeline := &Pipeline{PipelineManifest: described}
 	for _, entry := range described.Functions {
 		resource := s.Resource(entry.Function)
 		if resource == nil {
@@ -91,7 +84,7 @@ func (s *Stack) addGlue(pipeline *Pipeline, job *cfn.Resource) {
 		for _, start := range wiring.Onward(s.Template, rule) {
 			runsJob := slices.ContainsFunc(wiring.Onward(s.Template, start.To), func(hop wiring.Hop) bool { return hop.To == job })
 			if runsJob && !slices.Contains(pipeline.Runners, start.To) {
-				pipeline.addFailureQueue(wiring.DeadLetterQueue(start.Link).Target(), start.To, "")
+				pipeline.addFailureQueue(wiring.DeadLetterQueue(start.Link.Value).Target(), start.To, "")
 				pipeline.Runners = append(pipeline.Runners, start.To)
 			}
 		}

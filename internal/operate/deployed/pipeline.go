@@ -6,18 +6,12 @@ import (
 	"time"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
-	"github.com/s3lambda/s3lambda/functions/contract"
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 )
 
 // Pipeline is one of a stack's pipelines.
 type Pipeline struct {
-	Name    string
-	Pattern settings.Pattern
-	Filter  contract.Filter
-	Foreign settings.Foreign
-	Mirror  bool
-	Steps   []string
+	settings.PipelineManifest
 	// Entry is the function, queue, topic or state machine that gets each upload. A pattern on read has none.
 	Entry *cfn.Resource
 	// Bucket is the input bucket's name, or "" if the template does not tell. OutputBucket is also "" if there is none.

@@ -55,12 +55,12 @@ func (s *queueScan) describe(received types.Message, decoded event.Event) Messag
 		Consumer: s.queue.Consumer,
 		Queue:    s.queue.Path,
 		ID:       *received.MessageId,
-		Objects:  []Object{},
+		Objects:  []event.Upload{},
 		Error:    deployed.FailureCause(received, decoded),
 		sent:     deployed.SentAt(received),
 	}
 	for _, upload := range decoded.Uploads {
-		message.Objects = append(message.Objects, Object{Bucket: upload.Bucket, Key: upload.Key, Version: upload.Version})
+		message.Objects = append(message.Objects, event.Upload{Bucket: upload.Bucket, Key: upload.Key, Version: upload.Version})
 	}
 	return message
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/operate/causes"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
@@ -52,13 +53,14 @@ func (r *Report) IDs() map[string]bool {
 
 // Message is one message of a failure queue.
 type Message struct {
-	Pipeline string   `json:"pipeline"`
-	Consumer string   `json:"consumer,omitempty"`
-	Queue    string   `json:"queue"`
-	ID       string   `json:"message_id"`
-	Result   Result   `json:"result"`
-	Objects  []Object `json:"objects"`
-	Error    string   `json:"error,omitempty"`
+	Pipeline string `json:"pipeline"`
+	Consumer string `json:"consumer,omitempty"`
+	Queue    string `json:"queue"`
+	ID       string `json:"message_id"`
+	Result   Result `json:"result"`
+	// Objects have only their bucket, key and version.
+	Objects []event.Upload `json:"objects"`
+	Error   string         `json:"error,omitempty"`
 	// Event is the body of a listed message, which `run --event` can try again.
 	Event json.RawMessage `json:"event,omitempty"`
 
@@ -72,18 +74,11 @@ func (m Message) failure() causes.Failure {
 	return causes.Failure{Bucket: m.Objects[0].Bucket, Key: m.Objects[0].Key, Error: m.Error}
 }
 
-// Object is an object that a message is about.
-type Object struct {
-	Bucket  string `json:"bucket"`
-	Key     string `json:"key"`
-	Version string `json:"version,omitempty"`
-}
-
 // String is a line about the message, and another with its error unless it was replayed.
 func (m Message) String() string {
 	var addresses []string
 	for _, object := range m.Objects {
-		addresses = append(addresses, "s3://"+object.Bucket+"/"+object.Key)
+		addresses = append(addresses, object.Address())
 	}
 	subject := cmp.Or(strings.Join(addresses, ", "), "message "+m.ID)
 	line := fmt.Sprintf("%s: %s %s", m.Queue, m.Result, layout.Printable(subject))
