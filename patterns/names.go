@@ -2,21 +2,20 @@ package patterns
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/s3lambda/s3lambda/constructs/settings"
 )
 
 const (
 	fallbackName   = "s3-pipeline"
 	maxDerivedName = 60
 )
-
-var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 // standardRoots cannot start a module's path: its packages would be taken for Go's own.
 var standardRoots = strings.Fields(`all archive bufio builtin bytes cmd cmp compress container context crypto
@@ -53,7 +52,7 @@ func stackNameFor(folder string) string {
 	for _, word := range words(folder) {
 		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
-	if !stackName.MatchString(name.String()) {
+	if !settings.StackNamePattern.MatchString(name.String()) {
 		return "S3Pipeline" + name.String()
 	}
 	return name.String()

@@ -38,6 +38,8 @@ type Setting struct {
 
 	// bind reads and writes the value. Nil binds Field by its type.
 	bind func(*Answers) binding
+	// noun, if set, has a value that is not among the Choices refused at once, as not being such a thing.
+	noun string
 	// units may follow a whole number.
 	units []string
 	// clean, if set, turns a text as typed into the one to store.
@@ -169,6 +171,9 @@ func (s *Setting) set(a *Answers, texts []string) error {
 			texts[i] = folded(text)
 		}
 	}
+	if s.noun != "" && !slices.ContainsFunc(s.Choices, func(c Choice) bool { return c.Value == texts[0] }) {
+		return fmt.Errorf("%q is not a %s; use %s", texts[0], s.noun, s.Values())
+	}
 	return s.binding(a).set(texts)
 }
 
@@ -190,12 +195,8 @@ var defaultsOfTwoFolders = sync.OnceValues(func() (Answers, Answers) { return De
 
 // Values lists the Choices, or is "".
 func (s *Setting) Values() string {
-	return valuesOf(s.Choices)
-}
-
-func valuesOf(choices []Choice) string {
 	var values []string
-	for _, choice := range choices {
+	for _, choice := range s.Choices {
 		values = append(values, choice.Value)
 	}
 	return settings.OrList(values)

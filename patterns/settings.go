@@ -37,13 +37,14 @@ var basicSettings = []*Setting{
 		Question: "How should your code be run?",
 		About:    "How objects reach your code.",
 		Limits:   "`s3lambda compare` sets the patterns side by side.",
-		bind:     bindPattern,
+		noun:     "pattern",
 	},
 	{
 		Name: "starter", Kind: "NAME", Basic: true, Initial: true, Choices: starterChoices(), needs: forUploads,
 		Question: "What should happen to each object?",
 		About:    "The code that the pipeline starts with. It also sets the filter and sizes to suit.",
 		Limits:   "The default is checksum or, with --glue, none.",
+		noun:     "starter",
 		bind:     bindStarter,
 	},
 	{
@@ -93,13 +94,13 @@ var basicSettings = []*Setting{
 		needs:    withBucket,
 	},
 	{
-		Name: "bucket-account", Kind: "ID", Field: "BucketAccount", needs: withBucket,
+		Name: "bucket-account", Kind: "ID", Basic: true, Field: "BucketAccount", needs: withBucket,
 		Question: "Account that owns the bucket (empty for the stack's own):",
 		About:    "The account that owns the existing bucket, if it is another. The stack then never touches the bucket.",
 		Limits:   "`s3lambda access` prints what its owner must add.",
 	},
 	{
-		Name: "topic", Kind: "ARN", Field: "Topic",
+		Name: "topic", Kind: "ARN", Basic: true, Field: "Topic",
 		Question: "SNS topic that already gets the bucket's notifications (empty if none):",
 		About:    "An SNS topic, in any account or region, that already gets the existing bucket's notifications.",
 		Limits:   "The pipeline subscribes to it, and skips the events of other buckets.",
@@ -235,17 +236,6 @@ func patternChoices() []Choice {
 		choices = append(choices, Choice{p.Name, p.When})
 	}
 	return choices
-}
-
-// bindPattern keeps the old pattern if the new one is mistyped, since many settings depend on it.
-func bindPattern(a *Answers) binding {
-	parse := func(name string) (settings.Pattern, error) {
-		if Find(name) == nil {
-			return "", fmt.Errorf("%q is not a pattern; use %s", name, valuesOf(patternChoices()))
-		}
-		return settings.Pattern(name), nil
-	}
-	return scalar(&a.Pipeline.Pattern, parse, func(p settings.Pattern) string { return string(p) })
 }
 
 // bindConsumers keeps the other fields of each consumer that stays in the list.

@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +39,7 @@ var glueSettings = []*Setting{
 		Question: fmt.Sprintf("Load objects with a Glue job too (from $%.3f a run)?", 2*GlueWorkerHour.USD/60),
 		About:    "Adds a Glue job that loads each object's rows into a target.",
 		Limits:   "With stepfunctions it runs for each object; otherwise on a schedule.",
+		noun:     "target",
 		bind:     bindTarget,
 	},
 	{
@@ -205,8 +205,6 @@ var targetChoices = []Choice{
 func bindTarget(a *Answers) binding {
 	parse := func(text string) (*settings.Glue, error) {
 		switch {
-		case !slices.ContainsFunc(targetChoices, func(c Choice) bool { return c.Value == text }):
-			return nil, fmt.Errorf("%q is not a target; use %s", text, valuesOf(targetChoices))
 		case text == "none":
 			return nil, nil
 		case a.Pipeline.Glue == nil:

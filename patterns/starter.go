@@ -1,7 +1,5 @@
 package patterns
 
-import "fmt"
-
 // Starter is code that a pipeline can start with. Once it is written, it is the user's.
 type Starter struct {
 	Name, About string
@@ -34,12 +32,7 @@ func starterChoices() []Choice {
 }
 
 func bindStarter(a *Answers) binding {
-	parse := func(name string) (*Starter, error) {
-		if starter := FindStarter(name); starter != nil {
-			return starter, nil
-		}
-		return nil, fmt.Errorf("%q is not a starter; use %s", name, valuesOf(starterChoices()))
-	}
+	parse := func(name string) (*Starter, error) { return FindStarter(name), nil }
 	return scalar(&a.Starter, parse, func(starter *Starter) string {
 		if starter == nil {
 			return ""

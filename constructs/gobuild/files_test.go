@@ -73,7 +73,7 @@ func TestAPythonFunctionShipsItsFolderWithoutTestsOrOtherFunctions(t *testing.T)
 	}
 
 	t.Setenv("PATH", "")
-	if _, _, err := FindPython(t.Context()); !strings.Contains(fmt.Sprint(err), "none is on the PATH") {
+	if _, _, err := FindPython(t.Context(), PythonVersion); !strings.Contains(fmt.Sprint(err), "none is on the PATH") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -41,17 +41,17 @@ func isNotPythonCode(source string, info fs.FileInfo) bool {
 	return notShipped.MatchString(info.Name()) || holds("pyvenv.cfg") || isAnothers
 }
 
-// FindPython returns the path of an interpreter, and its version. It prefers that of Lambda.
-func FindPython(ctx context.Context) (python, version string, _ error) {
+// FindPython returns the path of an interpreter, and its version. It takes 3.11 or later if it finds none of the wanted version.
+func FindPython(ctx context.Context, wanted string) (python, version string, _ error) {
 	const describe = `import sys; assert sys.version_info >= (3, 11); print("%d.%d" % sys.version_info[:2], sys.executable, end="")`
-	for _, name := range []string{"python" + PythonVersion, "python3", "python"} {
-		if output, err := exec.CommandContext(ctx, name, "-I", "-S", "-c", describe).Output(); err == nil {
+	for _, command := range [][]string{{"python" + wanted}, {"py", "-" + wanted}, {"python3"}, {"python"}} {
+		if output, err := exec.CommandContext(ctx, command[0], append(command[1:], "-I", "-S", "-c", describe)...).Output(); err == nil {
 			version, python, _ = strings.Cut(string(output), " ")
 			return python, version, nil
 		}
 	}
 	return "", "", fmt.Errorf("a function in Python needs Python 3.11 or later, and none is on the PATH; install %s from https://www.python.org/",
-		PythonVersion)
+		wanted)
 }
 
 // LocalPackages returns a folder with the function's requirements for a version of Python on this machine, or "".
@@ -93,7 +93,7 @@ func (b Builder) packages(ctx context.Context, function settings.Function, targe
 		return "", err
 	}
 	return cached("packages-"+in.id(), func(dir string) error {
-		python, _, err := FindPython(ctx)
+		python, _, err := FindPython(ctx, PythonVersion)
 		if err != nil {
 			return err
 		}

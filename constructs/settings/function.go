@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,6 +57,17 @@ func (f Function) Name() string {
 		return path.Join(f.Pipeline.Name, f.Consumer)
 	}
 	return path.Join(f.Pipeline.Name, f.Step)
+}
+
+// CodeFolders lists the folders of the functions' code, in their order and each once.
+func CodeFolders(functions []Function) []string {
+	var folders []string
+	for _, function := range functions {
+		if !slices.Contains(folders, function.Code) {
+			folders = append(folders, function.Code)
+		}
+	}
+	return folders
 }
 
 // Functions lists the pipeline's functions: one for each consumer or Go step, or else just one.

@@ -169,5 +169,8 @@ func (j JDBC) SQLColumn(column Column) string {
 	case sqlType == "":
 		sqlType = "jsonb"
 	}
-	return `"` + strings.ReplaceAll(strings.ToLower(column.Name), `"`, `""`) + `" ` + sqlType
+	return SQLName(strings.ToLower(column.Name)) + " " + sqlType
 }
+
+// SQLName quotes a name for PostgreSQL and Redshift.
+func SQLName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

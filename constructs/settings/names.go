@@ -17,8 +17,9 @@ var (
 	// Go or Windows gives these a meaning as the name of a folder.
 	reservedFolder = regexp.MustCompile(`^(internal|vendor|testdata|con|prn|aux|nul|com\d|lpt\d)$`)
 	folderPattern  = regexp.MustCompile(`^[\w.~/-]+$`)
-	stackPattern   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
-	stagePattern   = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
+	// StackNamePattern is what CloudFormation takes.
+	StackNamePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+	stagePattern     = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
 )
 
 // checkNames refuses names that cannot be a folder, a prefix and a logical id at once.

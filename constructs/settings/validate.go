@@ -22,7 +22,7 @@ var (
 // Validate is the one validator: the command and `cdk synth` both call it.
 func (c Config) Validate() Problems {
 	problems := ValidateStage(c.Stage)
-	if !stackPattern.MatchString(c.StackName) || len(c.StackName) > maxStackName {
+	if !StackNamePattern.MatchString(c.StackName) || len(c.StackName) > maxStackName {
 		problems.Addf("StackName", "%q cannot name a stack; "+
 			"use up to %d letters, digits and hyphens, starting with a letter",
 			c.StackName, maxStackName)

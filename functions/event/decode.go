@@ -115,7 +115,7 @@ func Decode(body []byte) (Event, error) {
 	case e.Event != nil && e.Error != nil:
 		return decodeFailed(e.Event, e.Error.Message())
 	case e.RequestPayload != nil:
-		inner, err := decodeFailed(e.RequestPayload, cmp.Or(functionError(e.ResponsePayload), e.RequestContext.Condition))
+		inner, err := decodeFailed(e.RequestPayload, cmp.Or(FunctionError(e.ResponsePayload), e.RequestContext.Condition))
 		inner.FailedRequest = e.RequestContext.RequestID
 		return inner, err
 	case e.Workflow != nil:
@@ -275,8 +275,8 @@ func CleanETag(etag string) string {
 	return strings.Trim(etag, `"`)
 }
 
-// functionError finds the message in what a failed Lambda function returns.
-func functionError(payload []byte) string {
+// FunctionError finds the message in what a failed Lambda function returns.
+func FunctionError(payload []byte) string {
 	var failure struct{ ErrorMessage string }
 	_ = json.Unmarshal(payload, &failure) // Anything else has no such message.
 	return failure.ErrorMessage

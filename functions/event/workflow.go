@@ -98,5 +98,5 @@ func (e WorkflowError) Message() string {
 	if json.Unmarshal([]byte(e.Cause), &inner) == nil && inner.Error != "" {
 		return inner.Message()
 	}
-	return cmp.Or(functionError([]byte(e.Cause)), e.Cause, e.Error)
+	return cmp.Or(FunctionError([]byte(e.Cause)), e.Cause, e.Error)
 }

@@ -73,7 +73,7 @@ func (f *readFunction) answerURL(ctx context.Context, payload json.RawMessage) (
 		// Lambda can leave a stream with no body open. After this status no client waits for one.
 		status = http.StatusNoContent
 	}
-	body := &urlBody{content: result.content()}
+	body := &urlBody{SectionReader: result.content()}
 	body.sent = func(err error) {
 		result.close()
 		logRead(ctx, key, started, err)
@@ -164,22 +164,15 @@ func urlResponse(status int, contentType string, body io.Reader, size int64) *ev
 
 // urlBody is a result that Lambda reads, and then closes, after the handler has returned.
 type urlBody struct {
-	content *io.SectionReader
-	read    int64
-	sent    func(error)
-}
-
-func (b *urlBody) Read(p []byte) (int, error) {
-	n, err := b.content.Read(p)
-	b.read += int64(n)
-	return n, err
+	*io.SectionReader
+	sent func(error)
 }
 
 // Close reports how the sending ended.
 func (b *urlBody) Close() error {
-	var err error
-	if b.read < b.content.Size() {
-		err = fmt.Errorf("the response broke off after %d of %d bytes", b.read, b.content.Size())
+	read, err := b.Seek(0, io.SeekCurrent)
+	if read < b.Size() {
+		err = fmt.Errorf("the response broke off after %d of %d bytes", read, b.Size())
 	}
 	b.sent(err)
 	return nil

@@ -409,7 +409,7 @@ func TestTenThousandResultsFitTheLedger(t *testing.T) {
 		for i := range 10000 {
 			record.Results = append(record.Results, ledger.Result{Key: fmt.Sprintf("%01024d", i)})
 		}
-		w.check(w.ledger().Save(t.Context(), record))
+		w.check(w.ledger().Update(t.Context(), &ledger.Record{}, func(ledger.Record) ledger.Record { return *record }))
 
 		keys, err := w.ledger().OwnResults(t.Context(), w.record("k"))
 		w.check(err)

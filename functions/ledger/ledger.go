@@ -47,50 +47,32 @@ func New(client Client, table string, scope Scope) *Ledger {
 	return &Ledger{client: client, table: table, scope: scope}
 }
 
-// ConflictError means that a record was not saved, because the stored one is not the one that was read.
-type ConflictError struct {
-	// Stored is the record as it is now. It is empty if the record has expired.
-	Stored *Record
-}
-
-func (*ConflictError) Error() string { return "another function has changed the upload's record" }
-
 // Update applies a transition to a record, and stores the result unless it is the same. If someone else has changed
 // the stored record meanwhile, it applies the transition to that. An empty record is a guess that the upload is new.
+// It takes one call, unless there is such a conflict or there are many results.
 func (l *Ledger) Update(ctx context.Context, record *Record, transition func(Record) Record) error {
 	for {
 		next := transition(*record)
 		if reflect.DeepEqual(next, *record) {
 			return nil
 		}
-		err := l.Save(ctx, &next)
-		if err == nil {
+		if err := l.spillResults(ctx, &next); err != nil {
+			return err
+		}
+		current, swapped, err := l.compareAndSwap(ctx, l.encode(&next), &next.revision)
+		if err != nil {
+			return err
+		}
+		if swapped {
 			*record = next
 			return nil
 		}
-		conflict, changed := errors.AsType[*ConflictError](err)
-		if !changed {
+		stored, err := decode(current)
+		if err != nil {
 			return err
 		}
-		*record = *conflict.Stored
+		*record = *stored
 	}
-}
-
-// Save stores a record that is new, or that no one else has changed since it was read.
-// Otherwise it returns a *ConflictError. It takes one call, unless there are many results.
-func (l *Ledger) Save(ctx context.Context, record *Record) error {
-	if err := l.spillResults(ctx, record); err != nil {
-		return err
-	}
-	current, swapped, err := l.compareAndSwap(ctx, l.encode(record), &record.revision)
-	if err != nil || swapped {
-		return err
-	}
-	stored, err := decode(current)
-	if err != nil {
-		return err
-	}
-	return &ConflictError{Stored: stored}
 }
 
 // compareAndSwap stores next if the stored item has that revision, or is absent where the revision

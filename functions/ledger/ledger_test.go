@@ -43,27 +43,41 @@ func (r repeating) PutItem(
 	return r.Table.PutItem(ctx, in)
 }
 
-func TestOnlyOneOfTwoWritersSaves(t *testing.T) {
-	l := New(repeating{&localledger.Table{}}, "table", scope)
-	first := recordOf("k", "e", Running)
-	check(t, l.Save(t.Context(), first))
+// store puts a record in place of the one that was read, and returns the state of each that it was put in place of.
+func store(t *testing.T, l *Ledger, read, record *Record) (seen []State) {
+	t.Helper()
+	check(t, l.Update(t.Context(), read, func(stored Record) Record {
+		seen = append(seen, stored.State)
+		stored.Summary, stored.Details = record.Summary, record.Details
+		return stored
+	}))
+	return seen
+}
 
-	conflict, refused := errors.AsType[*ConflictError](l.Save(t.Context(), recordOf("k", "e", Done)))
-	if !refused || conflict.Stored.State != Running {
-		t.Fatalf("got %+v", conflict)
-	}
-	check(t, l.Save(t.Context(), conflict.Stored))
-	if _, refused := errors.AsType[*ConflictError](l.Save(t.Context(), first)); !refused {
-		t.Error("a record that was out of date was saved")
+func TestAWriterWhoseRecordIsOutOfDateStartsAgainFromTheStoredOne(t *testing.T) {
+	l := New(repeating{&localledger.Table{}}, "table", scope)
+	first, second := &Record{}, &Record{}
+	for _, c := range []struct {
+		read  *Record
+		state State
+		want  []State
+	}{
+		{first, Running, []State{""}},
+		{second, Done, []State{"", Running}},
+		{second, Failed, []State{Done}},
+		{first, Gone, []State{Running, Failed}},
+	} {
+		if seen := store(t, l, c.read, recordOf("k", "e", c.state)); !slices.Equal(seen, c.want) {
+			t.Errorf("to store %s, the transition got %q, want %q", c.state, seen, c.want)
+		}
 	}
 }
 
 func TestARecordIsReadAsItWasLastWritten(t *testing.T) {
 	l := New(&localledger.Table{}, "table", scope)
-	record := recordOf("k", "e", Running)
-	check(t, l.Save(t.Context(), record))
-	record.State = Done
-	check(t, l.Save(t.Context(), record))
+	record := &Record{}
+	store(t, l, record, recordOf("k", "e", Running))
+	store(t, l, record, recordOf("k", "e", Done))
 
 	read, err := l.Read(t.Context(), record.Upload)
 	check(t, err)
@@ -89,9 +103,9 @@ func TestACursorFindsEachKeyOfAListing(t *testing.T) {
 		}
 		if _, seen := recorded[key]; !seen {
 			recorded[key] = random.IntN(4) > 0
-			check(t, l.Save(t.Context(), recordOf(key, "replaced", Failed)))
+			store(t, l, &Record{}, recordOf(key, "replaced", Failed))
 			if recorded[key] {
-				check(t, l.Save(t.Context(), recordOf(key, "current", Done)))
+				store(t, l, &Record{}, recordOf(key, "current", Done))
 			}
 		}
 	}

@@ -82,7 +82,7 @@ func printAdditions(out io.Writer, additions []access.Addition) {
 	for _, addition := range additions {
 		fmt.Fprintf(out, "== %s: %s\n%s\n", addition.To, addition.Kind, layout.Wrap(addition.How))
 		if addition.Document != nil {
-			_ = writeJSON(out, addition.Document) // Like the other lines, it can fail only if no one reads them.
+			_ = layout.WriteJSON(out, addition.Document) // Like the other lines, it can fail only if no one reads them.
 		}
 		fmt.Fprintln(out)
 	}

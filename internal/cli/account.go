@@ -64,6 +64,7 @@ func (f *accountFlags) onStack(work func(ctx context.Context, stack *deployed.St
 		if err != nil {
 			return err
 		}
+		stack.Flags = f.stackFlags()
 		return work(command.Context(), stack)
 	}
 }

@@ -18,11 +18,8 @@ import (
 type backfillOptions struct {
 	backfill.Options
 	sendingFlags
-	since                          pastFlag
-	force                          bool
-	forcedAt                       pastFlag
-	processedSince, processedUntil pastFlag
-	strict                         bool
+	force, strict bool
+	forcedAt      time.Time
 }
 
 func backfillCommand() *cobra.Command {
@@ -40,13 +37,13 @@ its pipeline. It is safe to interrupt: the same command goes on with what is lef
 	var o backfillOptions
 	flags := command.Flags()
 	flags.BoolVar(&o.strict, "strict", false, "With --dry-run, exit 1 if an object has failed, or is overdue and was never seen.")
-	flags.Var(&o.since, "since", "Only the objects uploaded since this long ago, or since this date or time.")
+	flags.Var(&pastFlag{time: &o.Since}, "since", "Only the objects uploaded since this long ago, or since this date or time.")
 	flags.BoolVar(&o.Outdated, "outdated", false, "Also process again what an older build did.")
 	flags.BoolVar(&o.force, "force", false, "Also process again all that is done.")
 	flags.StringVar(&o.Past.Build, "build", "", "Only process again what the build with this `ID` did. --dry-run lists them.")
-	flags.Var(&o.processedSince, "processed-since", "Only process again what was processed since then.")
-	flags.Var(&o.processedUntil, "processed-until", "Only process again what was processed until then.")
-	flags.Var(&o.forcedAt, "forced-at", "Continue the --force that began at this time, or start anew with now.")
+	flags.Var(&pastFlag{time: &o.Past.Since}, "processed-since", "Only process again what was processed since then.")
+	flags.Var(&pastFlag{time: &o.Past.Until}, "processed-until", "Only process again what was processed until then.")
+	flags.Var(&pastFlag{time: &o.forcedAt}, "forced-at", "Continue the --force that began at this time, or start anew with now.")
 	flags.Float64Var(&o.Rate, "rate", 0, "Send at most `N` events a second. (default: half of what the pipeline can take)")
 	o.addTo(command, "Count the objects in each state, and price the rest. Send nothing.")
 	command.PreRunE = o.validate
@@ -61,7 +58,7 @@ func (o *backfillOptions) validate(command *cobra.Command, _ []string) error {
 		return usage.Errorf("--rate: %v is out of range; use %v to %d", o.Rate, lowestRate, highestRate)
 	}
 	const shortestBuild = 6
-	o.Past = backfill.PastWork{Build: strings.ToLower(o.Past.Build), Since: o.processedSince.time, Until: o.processedUntil.time}
+	o.Past.Build = strings.ToLower(o.Past.Build)
 	o.force = o.force || o.Past.IsSet()
 	switch {
 	case command.Flags().Changed("build") && len(o.Past.Build) < shortestBuild:
@@ -70,7 +67,7 @@ func (o *backfillOptions) validate(command *cobra.Command, _ []string) error {
 		return usage.Errorf("--processed-until is earlier than --processed-since; swap them")
 	case o.strict && !o.dryRun:
 		return usage.Errorf("--strict goes with --dry-run; add that flag")
-	case !o.force && !o.forcedAt.time.IsZero():
+	case !o.force && !o.forcedAt.IsZero():
 		return usage.Errorf("--forced-at goes with --force; add that flag")
 	}
 	return o.prepare()
@@ -81,7 +78,7 @@ func (o *backfillOptions) run(ctx context.Context, stack *deployed.Stack) error 
 	if err != nil {
 		return err
 	}
-	o.Keys, o.Prefixes, o.Since = o.keys, o.prefixes, o.since.time
+	o.Keys, o.Prefixes = o.keys, o.prefixes
 	o.Progress = func(progress backfill.Progress) { fmt.Fprintln(o.command.ErrOrStderr(), progress) }
 	request, err := o.forceRequest(job, o.command.ErrOrStderr())
 	if err != nil {
@@ -126,8 +123,8 @@ func (o *backfillOptions) forceRequest(job *backfill.Backfill, notes io.Writer) 
 	}
 	stamp := func() string { return request.Time.UTC().Format(time.RFC3339Nano) }
 	switch {
-	case !o.forcedAt.time.IsZero():
-		request.Time = o.forcedAt.time
+	case !o.forcedAt.IsZero():
+		request.Time = o.forcedAt
 	case request.Continued:
 		fmt.Fprintf(notes, "This continues the unfinished --force of %s; --forced-at now starts anew.\n", stamp())
 	case !o.dryRun:

@@ -143,7 +143,8 @@ func (c *change) printNext(p *update.Project, plan *update.Plan, notices []strin
 			fmt.Fprintln(c.out, "\nThe requirements have changed. Run `go mod tidy`.")
 		}
 	}
-	printAdvice(c.out, plan.Advice)
+	printTasks(c.out, "before", plan.Advice.Before)
+	printTasks(c.out, "after", plan.Advice.After)
 	stage := ""
 	if c.stage != "" {
 		stage = " -c stage=" + c.stage

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
 
 // format is the --format flag. Its first choice is the default.
@@ -50,12 +51,5 @@ func (f *format) print(value any, forPeople func()) error {
 		forPeople()
 		return nil
 	}
-	return writeJSON(f.command.OutOrStdout(), value)
-}
-
-func writeJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return layout.WriteJSON(f.command.OutOrStdout(), value)
 }

@@ -25,12 +25,11 @@ func logsCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	var options logs.Options
-	since := pastFlagOf(time.Hour)
 	flags := command.Flags()
 	flags.BoolVarP(&options.Follow, "follow", "f", false, "Go on showing new lines, until Ctrl-C.")
 	flags.StringVar(&options.Key, "key", "", "Only the lines about the object with this `KEY`.")
 	flags.BoolVar(&options.Failed, "failed", false, "Only failures, crashes and other errors.")
-	flags.Var(since, "since", "Start this long ago, or at this date or time.")
+	flags.Var(pastFlagOf(&options.Since, time.Hour), "since", "Start this long ago, or at this date or time.")
 	flags.IntVar(&options.Limit, "limit", 1000, "Show at most the newest `N` lines at a time.")
 	account := addAccountFlags(command)
 
@@ -52,7 +51,6 @@ func logsCommand() *cobra.Command {
 			return err
 		}
 		warn := func(note string) { fmt.Fprintln(command.ErrOrStderr(), note) }
-		options.Since = since.time
 		return logs.Show(ctx, stack, options, show, warn)
 	})
 	return command

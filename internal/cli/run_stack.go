@@ -2,10 +2,10 @@ package cli
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
@@ -15,8 +15,6 @@ const projectsStack = "the project's"
 
 const stackWarning = "With --stack your code runs with your AWS credentials. Its results stay on this machine,\n" +
 	"but whatever else it does, such as writing to a table, is real."
-
-var stackNamePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 // takeStackName returns the arguments that are files. The other commands take --stack NAME with a space, which
 // the parser does not allow where the value is optional, so here such a name arrives among the files.
@@ -29,7 +27,7 @@ func (f *runFlags) takeStackName(args []string) []string {
 	index := slices.IndexFunc(args, func(arg string) bool {
 		info, err := os.Stat(arg)
 		isFile := err == nil && info.Mode().IsRegular()
-		return !isFile && stackNamePattern.MatchString(arg)
+		return !isFile && settings.StackNamePattern.MatchString(arg)
 	})
 	if index < 0 {
 		return args

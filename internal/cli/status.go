@@ -20,18 +20,18 @@ func statusCommand() *cobra.Command {
   s3lambda status --wait --timeout 5m`,
 		Args: cobra.NoArgs,
 	}
-	since := pastFlagOf(time.Hour)
+	var since time.Time
 	timeout := durationFlag(30 * time.Minute)
 	var settle durationFlag
 	flags := command.Flags()
-	flags.Var(since, "since", "Count from this long ago, or from this date or time.")
+	flags.Var(pastFlagOf(&since, time.Hour), "since", "Count from this long ago, or from this date or time.")
 	wait := flags.Bool("wait", false, "Wait until the work has drained. Exit 1 at a failure or the timeout.")
 	flags.Var(&timeout, "timeout", "The longest that --wait waits.")
 	flags.Var(&settle, "settle", "How long --wait must see no work. (default: 1m, or a direct function's timeout)")
 	account := addAccountFlags(command)
 
 	account.onStack(func(ctx context.Context, stack *deployed.Stack) (err error) {
-		reader := status.NewReader(stack, since.time)
+		reader := status.NewReader(stack, since)
 		var report *status.Report
 		if *wait {
 			report, err = reader.Wait(ctx, cmp.Or(time.Duration(settle), reader.SettleTime()), time.Duration(timeout))

@@ -74,11 +74,7 @@ func printStages(out io.Writer, defaults settings.Config, stages []string) {
 }
 
 func codeNotice(pipeline *settings.Pipeline) string {
-	var folders []string
-	for _, function := range pipeline.Functions() {
-		folders = append(folders, function.Code)
-	}
-	return "Your code goes in " + strings.Join(folders, ", ") + "."
+	return "Your code goes in " + strings.Join(settings.CodeFolders(pipeline.Functions()), ", ") + "."
 }
 
 func printNotices(out io.Writer, a patterns.Answers) {

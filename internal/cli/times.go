@@ -34,14 +34,16 @@ func (d *durationFlag) Set(text string) error {
 	return nil
 }
 
-// pastFlag takes a duration to count back, a date or a time. It is the zero time unless it is set.
+// pastFlag takes a duration to count back, a date or a time.
 type pastFlag struct {
+	time *time.Time
 	text string
-	time time.Time
 }
 
-func pastFlagOf(ago time.Duration) *pastFlag {
-	return &pastFlag{text: settings.FormatDuration(ago), time: time.Now().Add(-ago)}
+// pastFlagOf has a default.
+func pastFlagOf(target *time.Time, ago time.Duration) *pastFlag {
+	*target = time.Now().Add(-ago)
+	return &pastFlag{target, settings.FormatDuration(ago)}
 }
 
 func (p *pastFlag) Type() string   { return "WHEN" }
@@ -51,7 +53,7 @@ func (p *pastFlag) Set(text string) error {
 	p.text = strings.TrimSpace(text)
 	var ago durationFlag
 	if p.text == "now" || ago.Set(p.text) == nil {
-		p.time = time.Now().Add(-time.Duration(ago))
+		*p.time = time.Now().Add(-time.Duration(ago))
 		return nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
@@ -60,7 +62,7 @@ func (p *pastFlag) Set(text string) error {
 			return fmt.Errorf("%s is in the future; name an earlier time", p.text)
 		}
 		if err == nil {
-			p.time = parsed
+			*p.time = parsed
 			return nil
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,15 +23,14 @@ outcome, log lines and results. With a read pattern, read it as a reader would.`
 		Args: cobra.ExactArgs(1),
 	}
 	var options try.Options
-	var timeout durationFlag
 	flags := command.Flags()
 	flags.StringVar(&options.Key, "key", "", "The object's `KEY`. No object may have it yet. (default: a new one)")
 	flags.StringVar(&options.OutDir, "out", "", "Save the results in this `DIR`.")
-	flags.Var(&timeout, "timeout", "The longest to wait. (default: 3m more than the functions' timeouts)")
+	flags.Var((*durationFlag)(&options.Timeout), "timeout", "The longest to wait. (default: 3m more than the functions' timeouts)")
 	account := addAccountFlags(command)
 
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
-		options.File, options.Timeout = args[0], time.Duration(timeout)
+		options.File = args[0]
 		return cmp.Or(checkKeyFlag(command, "key", options.Key), try.CheckFile(options.File))
 	}
 	options.Progress = func(note string) { fmt.Fprintln(command.ErrOrStderr(), layout.Printable(note)) }
@@ -41,7 +39,6 @@ outcome, log lines and results. With a read pattern, read it as a reader would.`
 		if report == nil {
 			return err
 		}
-		report.AddFlags(account.stackFlags())
 		return cmp.Or(err, account.output.print(report, func() { report.Print(command.OutOrStdout()) }))
 	})
 	return command

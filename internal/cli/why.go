@@ -34,7 +34,6 @@ results, the log lines, and the next command to run. KEY may be an s3:// address
 		if err != nil {
 			return err
 		}
-		story.AddFlags(account.stackFlags())
 		return account.output.print(story, func() { story.Print(command.OutOrStdout()) })
 	})
 	return command

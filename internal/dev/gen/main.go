@@ -21,13 +21,11 @@ func main() {
 }
 
 func generate() (scaffold.Files, error) {
-	all := scaffold.Files{}
-	for _, part := range []func() (scaffold.Files, error){docs, tidyModules} {
-		files, err := part()
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(all, files)
+	files, err := docs()
+	if err != nil {
+		return nil, err
 	}
-	return all, nil
+	modules, err := tidyModules()
+	maps.Copy(files, modules)
+	return files, err
 }

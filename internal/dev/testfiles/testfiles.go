@@ -11,7 +11,7 @@ import (
 )
 
 // Write makes a file, and the folders above it.
-func Write(t *testing.T, name, content string) {
+func Write(t testing.TB, name, content string) {
 	t.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666)); err != nil {
 		t.Fatal(err)

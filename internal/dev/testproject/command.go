@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/s3lambda/s3lambda"
@@ -44,10 +43,5 @@ func (p *Project) Binary() string {
 // S3lambda runs that command in the project, checks its exit code, and returns what it printed.
 func (p *Project) S3lambda(wantCode int, args ...string) string {
 	p.t.Helper()
-	command := p.Command(p.Binary(), args...)
-	output, err := command.CombinedOutput()
-	if command.ProcessState.ExitCode() != wantCode {
-		p.t.Fatalf("s3lambda %s: got %v, want exit %d\n%s", strings.Join(args, " "), err, wantCode, output)
-	}
-	return string(output)
+	return p.expect(wantCode, p.Binary(), args...)
 }

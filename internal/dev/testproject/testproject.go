@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/s3lambda/s3lambda/internal/cli"
+	"github.com/s3lambda/s3lambda/internal/dev/testfiles"
 	"github.com/s3lambda/s3lambda/internal/operate/loopback"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
 )
@@ -59,9 +60,15 @@ func (p *Project) Command(name string, args ...string) *exec.Cmd {
 // Run returns what a command prints, and ends the test if it fails.
 func (p *Project) Run(name string, args ...string) string {
 	p.t.Helper()
-	output, err := p.Command(name, args...).CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, output)
+	return p.expect(0, name, args...)
+}
+
+func (p *Project) expect(wantCode int, name string, args ...string) string {
+	p.t.Helper()
+	command := p.Command(name, args...)
+	output, err := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != wantCode {
+		p.t.Fatalf("%s %s: got %v, want exit %d\n%s", name, strings.Join(args, " "), err, wantCode, output)
 	}
 	return string(output)
 }
@@ -91,14 +98,7 @@ func (p *Project) Read(name string) string {
 // Write sets a file's content.
 func (p *Project) Write(name, content string) {
 	p.t.Helper()
-	path := filepath.Join(p.Dir, name)
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	if err == nil {
-		err = os.WriteFile(path, []byte(content), 0o666)
-	}
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	testfiles.Write(p.t, filepath.Join(p.Dir, name), content)
 }
 
 // Edit replaces the first old in a file, as a user would.

@@ -1,7 +1,6 @@
 package teststack
 
 import (
-	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -46,12 +45,10 @@ func (a *Account) Ledger(label string) *ledger.Ledger {
 // Record saves a record in a Ledger, in place of any that the upload has.
 func (a *Account) Record(t *testing.T, label string, summary ledger.Summary, details ledger.Details) {
 	t.Helper()
-	record := &ledger.Record{Summary: summary, Details: details}
-	err := a.Ledger(label).Save(t.Context(), record)
-	if conflict, exists := errors.AsType[*ledger.ConflictError](err); exists {
-		conflict.Stored.Summary, conflict.Stored.Details = summary, details
-		err = a.Ledger(label).Save(t.Context(), conflict.Stored)
-	}
+	err := a.Ledger(label).Update(t.Context(), &ledger.Record{}, func(stored ledger.Record) ledger.Record {
+		stored.Summary, stored.Details = summary, details
+		return stored
+	})
 	if err != nil {
 		t.Error(err)
 	}

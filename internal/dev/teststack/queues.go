@@ -81,22 +81,13 @@ func (a *Account) changeVisibility(in *sqs.ChangeMessageVisibilityInput) *sqs.Ch
 }
 
 // SetDepth sets what SQS estimates for a queue, whatever the queue holds.
-func (a *Account) SetDepth(queue string, waiting, inFlight int) {
+func (a *Account) SetDepth(queue string, depth deployed.Depth) {
 	a.lock.Lock()
 	defer a.lock.Unlock()
-	a.depths[queue] = deployed.Depth{Waiting: waiting, InFlight: inFlight, Delayed: a.depths[queue].Delayed}
-}
-
-// SetDelayed sets SQS's estimate of the messages that were sent with a delay.
-func (a *Account) SetDelayed(queue string, delayed int) {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	depth := a.depths[queue]
-	depth.Delayed = delayed
 	a.depths[queue] = depth
 }
 
-// queueAttributes answers with what SetDepth and SetDelayed set, for the attributes that are asked for.
+// queueAttributes answers with what SetDepth set, for the attributes that are asked for.
 func (a *Account) queueAttributes(in *sqs.GetQueueAttributesInput) *sqs.GetQueueAttributesOutput {
 	a.lock.Lock()
 	defer a.lock.Unlock()

@@ -4,7 +4,6 @@ package teststack
 
 import (
 	"embed"
-	"encoding/json"
 	"io/fs"
 	"strings"
 	"sync"
@@ -107,9 +106,8 @@ func (a *Account) load(name string) error {
 	for id := range template["Resources"] {
 		a.ids = append(a.ids, types.StackResourceSummary{LogicalResourceId: &id, PhysicalResourceId: &id})
 	}
-	encoded, err := json.Marshal(template)
-	a.template = string(encoded)
-	return err
+	a.template = string(content)
+	return nil
 }
 
 // Expect fails unless text has each phrase, whatever the spacing.

@@ -5,11 +5,11 @@ package record
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/s3lambda/s3lambda/internal/generate/scaffold"
+	"github.com/s3lambda/s3lambda/internal/shared/layout"
 	"github.com/s3lambda/s3lambda/internal/shared/project"
 	"github.com/s3lambda/s3lambda/patterns"
 )
@@ -78,9 +78,6 @@ func (r Record) Hash(text string) string {
 // Encode gives the file's content.
 func (r Record) Encode() ([]byte, error) {
 	var content bytes.Buffer
-	encoder := json.NewEncoder(&content)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(r)
+	err := layout.WriteJSON(&content, r)
 	return content.Bytes(), err
 }

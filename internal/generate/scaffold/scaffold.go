@@ -40,13 +40,7 @@ func (p Project) HasGlue() bool {
 
 // PythonFolders lists the folders of the functions in Python, of any stage.
 func (p Project) PythonFolders() []string {
-	var folders []string
-	for _, function := range p.Functions() {
-		if function.Language == settings.Python && !slices.Contains(folders, function.Code) {
-			folders = append(folders, function.Code)
-		}
-	}
-	return folders
+	return settings.CodeFolders(slices.DeleteFunc(p.Functions(), func(f settings.Function) bool { return f.Language != settings.Python }))
 }
 
 // Output is a new project, by what an update does with each file.

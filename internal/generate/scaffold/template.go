@@ -41,7 +41,7 @@ var helpers = template.FuncMap{
 	"shell":      shellescape.Quote,
 	"code":       codeSpan,
 	"lower":      strings.ToLower,
-	"sqlName":    sqlName,
+	"sqlName":    settings.SQLName,
 	"patternOf":  patterns.Of,
 	"outage":     patterns.Outage,
 	"sampleKey":  patterns.SampleKey,
@@ -160,8 +160,4 @@ func codeSpan(text string) string {
 		text = " " + text + " "
 	}
 	return fence + text + fence
-}
-
-func sqlName(name string) string {
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }

@@ -109,8 +109,8 @@ func (p *Project) writeSamples(before project.Stages, request Request) error {
 
 // checkMovedCode keeps a sample from running in place of code that the user has moved, or has left behind by a hand edit.
 func (p *Project) checkMovedCode(before project.Stages) error {
-	used := codeFolders(p.Stages.Functions())
-	for _, folder := range codeFolders(before.Functions()) {
+	used := settings.CodeFolders(p.Stages.Functions())
+	for _, folder := range settings.CodeFolders(before.Functions()) {
 		if !slices.Contains(used, folder) || p.files.hadGoFiles(folder) {
 			continue
 		}
@@ -184,18 +184,9 @@ func unfitForChecksum(stages project.Stages) []string {
 	return slices.Concat(beforeGlue, withoutOutput)
 }
 
-func codeFolders(functions []settings.Function) []string {
-	var folders []string
-	for _, function := range functions {
-		folders = append(folders, function.Code)
-	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
-}
-
 func (p *Project) noteUnusedCode(before project.Stages) {
-	used := codeFolders(p.Stages.Functions())
-	for _, folder := range codeFolders(before.Functions()) {
+	used := settings.CodeFolders(p.Stages.Functions())
+	for _, folder := range settings.CodeFolders(before.Functions()) {
 		if !slices.Contains(used, folder) && p.hasOwnCode(folder) && !p.isImported(folder) {
 			p.notef("Your code in %s stays, but no pipeline runs it any more.", folder)
 		}
@@ -205,11 +196,9 @@ func (p *Project) noteUnusedCode(before project.Stages) {
 // packageIn reads what a folder declares.
 func (p *Project) packageIn(folder string) scaffold.Package {
 	found := scaffold.Package{HasPython: p.files.get(path.Join(folder, scaffold.PythonFile)).exists}
-	for _, name := range p.files.goFilesIn(folder) {
-		if strings.HasSuffix(name, "_test.go") {
-			continue
-		}
-		file, err := gosource.Parse(name, p.files.get(name).text)
+	sources := p.sourcesOf(func(other string) bool { return other == folder })
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		file, err := gosource.Parse(name, sources[name])
 		if err != nil {
 			// Code that is being written may have anything in it, so no sample may join it.
 			found.Declares = append(found.Declares, "Process", "Transform", "State")

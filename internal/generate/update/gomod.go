@@ -58,12 +58,12 @@ func mergeGoMod(yoursText, generatedText string) (merged string, changed bool, e
 		yours.DropToolchainStmt()
 	}
 	for _, wanted := range generated.Require {
-		have := required(yours, wanted.Mod.Path)
+		have := slices.IndexFunc(yours.Require, func(r *modfile.Require) bool { return r.Mod.Path == wanted.Mod.Path })
 		switch {
-		case have == "":
+		case have < 0:
 			yours.AddNewRequire(wanted.Mod.Path, wanted.Mod.Version, wanted.Indirect)
 			changed = true
-		case semver.Compare(have, wanted.Mod.Version) < 0:
+		case semver.Compare(yours.Require[have].Mod.Version, wanted.Mod.Version) < 0:
 			errs = append(errs, yours.AddRequire(wanted.Mod.Path, wanted.Mod.Version))
 			changed = true
 		}
@@ -72,15 +72,6 @@ func mergeGoMod(yoursText, generatedText string) (merged string, changed bool, e
 	yours.Cleanup()
 	formatted, err := yours.Format()
 	return string(formatted), changed, errors.Join(append(errs, err)...)
-}
-
-func required(file *modfile.File, module string) string {
-	for _, requirement := range file.Require {
-		if requirement.Mod.Path == module {
-			return requirement.Mod.Version
-		}
-	}
-	return ""
 }
 
 // mergeGoSum keeps every checksum; `go mod tidy` drops those that are not needed.

@@ -41,7 +41,7 @@ func inMemory(t *testing.T, code string, before, after project.Stages) *Project 
 		p.files.get(name).set(string(content), Added)
 		p.record.Kit[name] = "ours"
 	}
-	for _, folder := range codeFolders(before.Functions()) {
+	for _, folder := range settings.CodeFolders(before.Functions()) {
 		p.files.get(folder+"/process.go").set("package own\nfunc Process() { _ = frame.Function }\n", Added)
 	}
 	p.files.get("names/names.go").set("package names\nconst Second, Load = \"b\", \"load\"\n", Added)

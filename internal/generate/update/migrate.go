@@ -91,13 +91,8 @@ func (p *Project) migrateApp(answers patterns.Answers, generated map[string]stri
 	for _, name := range []string{"main.go", "stack.go", "stack_test.go"} {
 		p.record.Templates[name] = p.withConfigFolder(name, string(templates[name]))
 	}
-	app := migrate.App{Answers: answers, Files: map[string]string{}, Generated: generated, Templates: p.record.Templates}
-	for _, name := range p.usersGoFiles() {
-		if path.Dir(name) == "." {
-			app.Files[name] = p.files.get(name).text
-		}
-	}
-	result, err := migrate.Run(app)
+	files := p.sourcesOf(func(folder string) bool { return folder == "." })
+	result, err := migrate.Run(migrate.App{Answers: answers, Files: files, Generated: generated, Templates: p.record.Templates})
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func foldersWithoutOutput(pipeline *settings.Pipeline) []string {
 	if pipeline == nil || !pipeline.NoOutput {
 		return nil
 	}
-	return codeFolders(pipeline.Functions())
+	return settings.CodeFolders(pipeline.Functions())
 }
 
 // useOfOutput returns the first line on which a folder's Process uses its object.Output, or "".

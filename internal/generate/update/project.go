@@ -153,6 +153,17 @@ func (p *Project) usersGoFiles() []string {
 	})
 }
 
+// sourcesOf has the text of those of the project's Go files, but for its tests, whose folder passes the test.
+func (p *Project) sourcesOf(isWanted func(folder string) bool) map[string]string {
+	sources := map[string]string{}
+	for _, name := range p.files.goFiles() {
+		if isWanted(path.Dir(name)) && !strings.HasSuffix(name, "_test.go") {
+			sources[name] = p.files.get(name).text
+		}
+	}
+	return sources
+}
+
 func (p *Project) notef(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }

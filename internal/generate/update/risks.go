@@ -158,7 +158,7 @@ func (r *route) consumers() []string {
 
 // work names what each upload goes through: the folders of the Go code, and the steps of other kinds.
 func (r *route) work() []string {
-	names := codeFolders(r.Functions())
+	names := settings.CodeFolders(r.Functions())
 	for _, step := range r.WorkflowSteps() {
 		if step.Kind != settings.GoStep {
 			names = append(names, step.Name)

@@ -63,13 +63,7 @@ func (p *Project) writeSettings(ctx context.Context, stage string, wanted settin
 func (p *Project) tryEdit(
 	ctx context.Context, edit func(*configfile.Package) error, stage string, wanted settings.Config,
 ) error {
-	sources := map[string]string{}
-	for _, name := range p.usersGoFiles() {
-		if path.Dir(name) == p.configFolder {
-			sources[name] = p.files.get(name).text
-		}
-	}
-	code, err := configfile.Parse(p.Module(), sources)
+	code, err := configfile.Parse(p.Module(), p.sourcesOf(func(folder string) bool { return folder == p.configFolder }))
 	if err != nil {
 		return err
 	}

@@ -30,13 +30,7 @@ type stackCode struct {
 
 // program has the project's code as it is now, without its tests.
 func (p *Project) program() *gosource.Program {
-	sources := map[string]string{}
-	for _, name := range p.files.goFiles() {
-		if !strings.HasSuffix(name, "_test.go") {
-			sources[name] = p.files.get(name).text
-		}
-	}
-	return gosource.NewProgram(p.Module(), sources)
+	return gosource.NewProgram(p.Module(), p.sourcesOf(func(string) bool { return true }))
 }
 
 func (p *Project) readStack() *stackCode {

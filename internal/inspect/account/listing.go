@@ -114,11 +114,8 @@ func newObject(bucket string, listed types.Object) Object {
 	return object
 }
 
-// IsArchived asks S3 where the listing does not tell.
+// IsArchived asks S3 about an object that MayBeArchived.
 func (a *Account) IsArchived(ctx context.Context, object Object) (bool, error) {
-	if !object.MayBeArchived {
-		return object.Archived, nil
-	}
 	head, err := a.S3.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &object.Bucket, Key: &object.Key})
 	if _, deleted := errors.AsType[*types.NotFound](err); deleted {
 		return false, nil

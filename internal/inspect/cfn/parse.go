@@ -31,12 +31,7 @@ func (s *source) section(name string) map[string]any {
 	return section
 }
 
-// Parse reads a template in JSON or YAML. Its parameters have their defaults.
-func Parse(stack string, content []byte) (*Template, error) {
-	return Options{}.Parse(stack, content)
-}
-
-// Parse reads a template in JSON or YAML.
+// Parse reads a template in JSON or YAML. A parameter that is not given has its default.
 func (o Options) Parse(stack string, content []byte) (*Template, error) {
 	root, err := decode(content)
 	if err != nil {

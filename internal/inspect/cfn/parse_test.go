@@ -27,7 +27,7 @@ Mappings: {Sizes: {small: {Memory: 0128}}, Merged: {Entry: {<<: *defaults, Repla
 		`!FindInMap [Merged, Entry, Kept]`:                            "inherited",
 		`!FindInMap [Merged, Entry, Replaced]`:                        "own",
 	} {
-		template, err := Parse("Test", []byte(withProperty(expression)+sections))
+		template, err := (Options{}).Parse("Test", []byte(withProperty(expression)+sections))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -43,14 +43,14 @@ Conditions: {A: !Not [!Condition A]}
 Resources:
   First: {Type: AWS::S3::Bucket, Condition: A, Properties: {BucketName: !Ref Second}}
   Second: {Type: AWS::S3::Bucket, Properties: {BucketName: !Ref First}}`
-	if template, err := Parse("Test", []byte(circles)); err != nil || len(template.Resources()) != 2 {
+	if template, err := (Options{}).Parse("Test", []byte(circles)); err != nil || len(template.Resources()) != 2 {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTheOutputOfGetTemplateIsRead(t *testing.T) {
 	for _, body := range []string{`{"Resources": {"Queue": {}}}`, `"Resources:\n  Queue: {}"`} {
-		template, err := Parse("Test", []byte(`{"TemplateBody": `+body+`, "StagesAvailable": ["Processed"]}`))
+		template, err := (Options{}).Parse("Test", []byte(`{"TemplateBody": `+body+`, "StagesAvailable": ["Processed"]}`))
 		if err != nil || template.Resource("Queue") == nil {
 			t.Errorf("%s gave %v", body, err)
 		}
@@ -85,7 +85,7 @@ func TestWhatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 		{"two templates", withProperty("x") + "---\n" + withProperty("y"), "second YAML document"},
 		{"an empty file", "", "no Resources"},
 	} {
-		if _, err := Parse("Test", []byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := (Options{}).Parse("Test", []byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gave %v", c.name, err)
 		}
 	}

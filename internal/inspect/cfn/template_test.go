@@ -53,7 +53,7 @@ func TestATemplateIsReadAsItsOptionsSay(t *testing.T) {
 }
 
 func TestValuesAndReferences(t *testing.T) {
-	template, err := Parse("Test", []byte(twoQueues))
+	template, err := (Options{}).Parse("Test", []byte(twoQueues))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestValuesAndReferences(t *testing.T) {
 }
 
 func TestEachValueOfAConditionIsAVariant(t *testing.T) {
-	template, err := Parse("Test", []byte(twoQueues))
+	template, err := (Options{}).Parse("Test", []byte(twoQueues))
 	if err != nil {
 		t.Fatal(err)
 	}

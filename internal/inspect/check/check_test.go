@@ -42,7 +42,7 @@ func editedText(t testing.TB, edits ...string) string {
 
 func parse(t testing.TB, text string) []*cfn.Template {
 	t.Helper()
-	template, err := cfn.Parse("Test", []byte(text))
+	template, err := cfn.Options{}.Parse("Test", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

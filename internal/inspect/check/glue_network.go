@@ -47,12 +47,8 @@ func (s *stack) checkGlueNetwork(connection *cfn.Resource) {
 			remedy: "take the zone from the subnet",
 		})
 	}
-	s.require(s.routesToS3(subnet), subnet.Path+" has a route to S3", Error, problem{
-		rule:   glueRoute,
-		at:     connection,
-		effect: subnet.Path + ` has no route to S3, so the job fails with "Could not find S3 endpoint or NAT gateway"`,
-		remedy: "add an S3 gateway endpoint to that subnet's route table",
-	})
+	s.requireRouteToS3(subnet, glueRoute, connection,
+		subnet.Path+` has no route to S3, so the job fails with "Could not find S3 endpoint or NAT gateway"`)
 }
 
 func isInZone(subnet *cfn.Resource, zone string) policy.Verdict {

@@ -88,8 +88,8 @@ func leadsToS3(route *cfn.Resource) policy.Verdict {
 	}
 }
 
-// routesToS3 judges a subnet of the template.
-func (s *stack) routesToS3(subnet *cfn.Resource) policy.Verdict {
+// requireRouteToS3 judges a subnet of the template, for the function or the connection that is in it.
+func (s *stack) requireRouteToS3(subnet *cfn.Resource, rule Rule, at *cfn.Resource, effect string) {
 	if s.network == nil {
 		s.network = s.findNetwork()
 	}
@@ -107,7 +107,8 @@ func (s *stack) routesToS3(subnet *cfn.Resource) policy.Verdict {
 			verdict = max(verdict, policy.Unknown)
 		}
 	}
-	return verdict
+	const remedy = "add an S3 gateway endpoint to that subnet's route table"
+	s.require(verdict, subnet.Path+" has a route to S3", Error, problem{rule: rule, at: at, effect: effect, remedy: remedy})
 }
 
 // checkFunctionNetwork asks whether a function that reads from S3 can reach it.
@@ -124,13 +125,8 @@ func (s *stack) checkFunctionNetwork(function *cfn.Resource) {
 				"its subnets are outside the template, and their route tables must lead to S3")
 			continue
 		}
-		s.require(s.routesToS3(subnet), subnet.Path+" has a route to S3", Error, problem{
-			rule: noRouteToS3,
-			at:   function,
-			effect: "it runs in " + subnet.Path + ", which has no route to S3, " +
-				"so each read hangs until the function times out",
-			remedy: "add an S3 gateway endpoint to that subnet's route table",
-		})
+		s.requireRouteToS3(subnet, noRouteToS3, function,
+			"it runs in "+subnet.Path+", which has no route to S3, so each read hangs until the function times out")
 	}
 
 	groups := function.Get("VpcConfig", "SecurityGroupIds").List()

@@ -12,7 +12,7 @@ func (v Verdict) String() string { return [...]string{"No", "Unknown", "Yes"}[v]
 // parse reads resources in YAML, which are indented by two spaces. They can use the parameter Open, which has no value.
 func parse(t *testing.T, resources string) (*Judge, *cfn.Template) {
 	t.Helper()
-	template, err := cfn.Parse("stack", []byte("Parameters: {Open: {Type: String}}\nResources:\n"+resources))
+	template, err := cfn.Options{}.Parse("stack", []byte("Parameters: {Open: {Type: String}}\nResources:\n"+resources))
 	if err != nil {
 		t.Fatal(err)
 	}

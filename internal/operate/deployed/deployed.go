@@ -27,6 +27,8 @@ type Stack struct {
 	AllPipelines []*Pipeline
 	// Chosen says that Choose picked a pipeline.
 	Chosen bool
+	// Flags are those that chose the stack, each followed by its value. Another command reaches it with the same.
+	Flags []string
 	// LedgerTable is the name of the ledger's table, or "".
 	LedgerTable string
 	// Created is the earliest time that CloudFormation gives for any resource. That is when the stack was

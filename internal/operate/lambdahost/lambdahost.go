@@ -3,9 +3,9 @@
 package lambdahost
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +14,9 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/functions/processgroup"
 )
 
@@ -132,24 +132,18 @@ func (f *Function) Invoke(ctx context.Context, event []byte, timeout time.Durati
 
 func readResult(r *http.Request, response io.Writer) error {
 	if r.PathValue("ending") == "error" {
-		return functionError(r.Body)
+		report, err := io.ReadAll(r.Body)
+		return cmp.Or(err, errors.New(event.FunctionError(report)))
 	}
 	if _, err := io.Copy(response, r.Body); err != nil {
 		return err
 	}
 	// A streamed response reports a late failure in its trailer.
 	if failure := r.Trailer.Get("Lambda-Runtime-Function-Error-Body"); failure != "" {
-		return functionError(base64.NewDecoder(base64.StdEncoding, strings.NewReader(failure)))
+		report, err := base64.StdEncoding.DecodeString(failure)
+		return cmp.Or(err, errors.New(event.FunctionError(report)))
 	}
 	return nil
-}
-
-func functionError(report io.Reader) error {
-	var failure struct{ ErrorMessage string }
-	if err := json.NewDecoder(report).Decode(&failure); err != nil {
-		return err
-	}
-	return errors.New(failure.ErrorMessage)
 }
 
 func (f *Function) serveNext(w http.ResponseWriter, r *http.Request) {

@@ -93,18 +93,7 @@ func (o Options) scriptArguments() ([]string, error) {
 	}
 
 	args := []string{o.Pipeline.GlueJobSettings(), out}
-	paths := map[string]string{}
 	for _, file := range o.Files {
-		info, err := os.Stat(file.Path)
-		switch {
-		case err != nil:
-			return nil, err
-		case !info.Mode().IsRegular():
-			return nil, fmt.Errorf("%s is not a file; name each file to load", file.Path)
-		case paths[file.Key] != "":
-			return nil, fmt.Errorf("%s and %s would both be the object %s; rename one", paths[file.Key], file.Path, file.Key)
-		}
-		paths[file.Key] = file.Path
 		args = append(args, file.Key, file.Path)
 	}
 	return args, nil

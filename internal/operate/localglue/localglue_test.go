@@ -21,11 +21,9 @@ func TestWhatIsMissingIsNamedBeforeAnythingRuns(t *testing.T) {
 	}
 
 	for want, change := range map[string]func(*Options){
-		"with --out":         func(o *Options) { o.OutDir = "" },
-		"give --out a":       func(o *Options) { o.OutDir = file.Path },
-		"is not a file":      func(o *Options) { o.Files[0].Path = dir },
-		"both be the object": func(o *Options) { o.Files = append(o.Files, file) },
-		"needs Java 17":      func(*Options) {},
+		"with --out":    func(o *Options) { o.OutDir = "" },
+		"give --out a":  func(o *Options) { o.OutDir = file.Path },
+		"needs Java 17": func(*Options) {},
 	} {
 		pipeline := &settings.Pipeline{Name: "main", Glue: settings.NewGlue(settings.GlueS3)}
 		options := Options{Pipeline: pipeline, Files: []File{file}, OutDir: filepath.Join(dir, "out")}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
@@ -74,13 +75,13 @@ func Python(ctx context.Context, requirementsFile string, progress io.Writer) (s
 		return python, nil
 	}
 
-	system, err := findPython(ctx)
-	if err != nil {
-		return "", err
+	system, version, err := gobuild.FindPython(ctx, pythonVersion)
+	if err != nil || version != pythonVersion {
+		return "", fmt.Errorf("running the Glue job needs Python %s, as Glue has, and none is on the PATH; install it", pythonVersion)
 	}
 	_, _ = fmt.Fprintf(progress, "Installing Spark and Glue's Python packages in %s (once, about 800 MB)\n", dir)
 	for _, command := range [][]string{
-		append(system, "-m", "venv", "--clear", dir),
+		{system, "-m", "venv", "--clear", dir},
 		{python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", requirementsFile},
 	} {
 		output, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput()
@@ -89,19 +90,6 @@ func Python(ctx context.Context, requirementsFile string, progress io.Writer) (s
 		}
 	}
 	return python, os.WriteFile(finished, nil, 0o600)
-}
-
-// findPython returns the command that starts Glue's version of Python.
-func findPython(ctx context.Context) ([]string, error) {
-	const printVersion = "import sys; print('%d.%d' % sys.version_info[:2], end='')"
-	for _, command := range [][]string{{"python" + pythonVersion}, {"python3"}, {"python"}, {"py", "-" + pythonVersion}} {
-		version, err := exec.CommandContext(ctx, command[0], append(command[1:], "-c", printVersion)...).Output()
-		if err == nil && string(version) == pythonVersion {
-			return command, nil
-		}
-	}
-	return nil, fmt.Errorf("running the Glue job needs Python %s, as Glue has, and none is on the PATH; install it",
-		pythonVersion)
 }
 
 func exists(path string) bool {

@@ -38,44 +38,38 @@ type queryBody struct {
 	LastEvaluatedKey jsonItem `json:",omitempty"`
 }
 
-// serve decodes into the SDK's own input types. Only their items need a type that knows its JSON form.
+// request has the fields that the table supports, of any call.
+type request struct {
+	TableName, ConditionExpression, KeyConditionExpression  *string
+	Item, Key, ExclusiveStartKey, ExpressionAttributeValues jsonItem
+	ReturnValuesOnConditionCheckFailure                     types.ReturnValuesOnConditionCheckFailure
+	ConsistentRead                                          *bool
+	Limit                                                   *int32
+}
+
 func (t *Table) serve(r *http.Request) (answer any, err error) {
+	var in request
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&in); err != nil {
+		return nil, invalid("the local ledger cannot read the request: %v", err)
+	}
+
 	switch target := r.Header.Get("X-Amz-Target"); target {
 	case "DynamoDB_20120810.PutItem":
-		var in struct {
-			dynamodb.PutItemInput
-			Item, ExpressionAttributeValues jsonItem
-		}
-		if err := decode(r, &in); err != nil {
-			return nil, err
-		}
-		in.PutItemInput.Item, in.PutItemInput.ExpressionAttributeValues = in.Item, in.ExpressionAttributeValues
-		_, err := t.PutItem(r.Context(), &in.PutItemInput)
+		_, err := t.PutItem(r.Context(), &dynamodb.PutItemInput{
+			Item: in.Item, ConditionExpression: in.ConditionExpression, ExpressionAttributeValues: in.ExpressionAttributeValues,
+			ReturnValuesOnConditionCheckFailure: in.ReturnValuesOnConditionCheckFailure,
+		})
 		return struct{}{}, err
-
 	case "DynamoDB_20120810.DeleteItem":
-		var in struct {
-			dynamodb.DeleteItemInput
-			Key jsonItem
-		}
-		if err := decode(r, &in); err != nil {
-			return nil, err
-		}
-		in.DeleteItemInput.Key = in.Key
-		_, err := t.DeleteItem(r.Context(), &in.DeleteItemInput)
+		_, err := t.DeleteItem(r.Context(), &dynamodb.DeleteItemInput{Key: in.Key, ConditionExpression: in.ConditionExpression})
 		return struct{}{}, err
-
 	case "DynamoDB_20120810.Query":
-		var in struct {
-			dynamodb.QueryInput
-			ExclusiveStartKey, ExpressionAttributeValues jsonItem
-		}
-		if err := decode(r, &in); err != nil {
-			return nil, err
-		}
-		in.QueryInput.ExclusiveStartKey = in.ExclusiveStartKey
-		in.QueryInput.ExpressionAttributeValues = in.ExpressionAttributeValues
-		page, err := t.Query(r.Context(), &in.QueryInput)
+		page, err := t.Query(r.Context(), &dynamodb.QueryInput{
+			KeyConditionExpression: in.KeyConditionExpression, ExpressionAttributeValues: in.ExpressionAttributeValues,
+			ConsistentRead: in.ConsistentRead, Limit: in.Limit, ExclusiveStartKey: in.ExclusiveStartKey,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -84,19 +78,9 @@ func (t *Table) serve(r *http.Request) (answer any, err error) {
 			body.Items[i] = stored
 		}
 		return body, nil
-
 	default:
 		return nil, invalid("the local ledger does not support %q", target)
 	}
-}
-
-func decode(r *http.Request, input any) error {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(input); err != nil {
-		return invalid("the local ledger cannot read the request: %v", err)
-	}
-	return nil
 }
 
 // jsonItem is an item that is written as {"pk": {"S": "a"}, "expires": {"N": "1"}}.

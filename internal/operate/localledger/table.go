@@ -22,26 +22,8 @@ const shortPage = 3
 type Table struct {
 	mu sync.Mutex
 	// Each partition is sorted by sort key.
-	partitions map[string][]*row
+	partitions map[string][]item
 	calls      int
-}
-
-// row is the place of one key. Either item is nil if the key has none.
-type row struct {
-	sk      string
-	current item
-	// stale is what the next eventually consistent read sees.
-	stale item
-}
-
-// read lets an eventually consistent read miss every write since the last such read, and then catch up.
-func (r *row) read(consistent bool) item {
-	if consistent {
-		return r.current
-	}
-	seen := r.stale
-	r.stale = r.current
-	return seen
 }
 
 // Calls counts the requests so far.
@@ -62,22 +44,19 @@ func (t *Table) begin() (end func()) {
 	t.mu.Lock()
 	t.calls++
 	if t.partitions == nil {
-		t.partitions = map[string][]*row{}
+		t.partitions = map[string][]item{}
 	}
 	return t.mu.Unlock
 }
 
-func search(rows []*row, sk string) (index int, found bool) {
-	return slices.BinarySearchFunc(rows, sk, func(r *row, sk string) int { return strings.Compare(r.sk, sk) })
-}
-
-// rowAt adds an empty row if the key has none.
-func (t *Table) rowAt(pk, sk string) *row {
-	index, found := search(t.partitions[pk], sk)
-	if !found {
-		t.partitions[pk] = slices.Insert(t.partitions[pk], index, &row{sk: sk})
+// search returns the place of a key in its partition, and the item that is there, or nil.
+func (t *Table) search(pk, sk string) (index int, stored item) {
+	bySortKey := func(stored item, sk string) int { return strings.Compare(scalar(stored["sk"]).(string), sk) }
+	index, found := slices.BinarySearchFunc(t.partitions[pk], sk, bySortKey)
+	if found {
+		stored = t.partitions[pk][index]
 	}
-	return t.partitions[pk][index]
+	return index, stored
 }
 
 // PutItem replaces an item, if the condition holds.
@@ -94,15 +73,18 @@ func (t *Table) PutItem(
 		return nil, err
 	}
 
-	row := t.rowAt(pk, sk)
-	if !condition(row.current) {
+	index, stored := t.search(pk, sk)
+	if !condition(stored) {
 		refusal := &types.ConditionalCheckFailedException{Message: aws.String("The conditional request failed")}
 		if in.ReturnValuesOnConditionCheckFailure == types.ReturnValuesOnConditionCheckFailureAllOld {
-			refusal.Item = maps.Clone(row.current)
+			refusal.Item = maps.Clone(stored)
 		}
 		return nil, refusal
 	}
-	row.current = maps.Clone(in.Item)
+	if stored == nil {
+		t.partitions[pk] = slices.Insert(t.partitions[pk], index, nil)
+	}
+	t.partitions[pk][index] = maps.Clone(in.Item)
 	return &dynamodb.PutItemOutput{}, nil
 }
 
@@ -115,7 +97,9 @@ func (t *Table) DeleteItem(
 	if err := cmp.Or(onlyFields(*in, "TableName", "Key"), keyErr); err != nil {
 		return nil, err
 	}
-	t.rowAt(pk, sk).current = nil
+	if index, stored := t.search(pk, sk); stored != nil {
+		t.partitions[pk] = slices.Delete(t.partitions[pk], index, index+1)
+	}
 	return &dynamodb.DeleteItemOutput{}, nil
 }
 
@@ -126,26 +110,22 @@ func (t *Table) Query(
 	defer t.begin()()
 	parser := newParser(in.ExpressionAttributeValues)
 	pk, prefix := parser.keyCondition(aws.ToString(in.KeyConditionExpression))
-	rows, startErr := t.rowsFrom(pk, prefix, in.ExclusiveStartKey)
+	rest, startErr := t.itemsFrom(pk, prefix, in.ExclusiveStartKey)
 	fieldErr := onlyFields(*in, "TableName", "KeyConditionExpression",
 		"ExpressionAttributeValues", "ConsistentRead", "Limit", "ExclusiveStartKey")
 	if err := cmp.Or(fieldErr, parser.finish(), startErr); err != nil {
 		return nil, err
 	}
 	limit := *cmp.Or(in.Limit, aws.Int32(shortPage))
-	if limit < 1 {
-		return nil, invalid("Limit must be at least 1")
+	if limit < 1 || !aws.ToBool(in.ConsistentRead) {
+		return nil, invalid("Limit must be at least 1, and the ledger is right only with ConsistentRead")
 	}
 
 	out := &dynamodb.QueryOutput{Items: []item{}}
 	bytesRead := 0
-	for _, row := range rows {
-		if !strings.HasPrefix(row.sk, prefix) {
+	for _, stored := range rest {
+		if !strings.HasPrefix(scalar(stored["sk"]).(string), prefix) {
 			break
-		}
-		stored := row.read(aws.ToBool(in.ConsistentRead))
-		if stored == nil {
-			continue
 		}
 		out.Items = append(out.Items, maps.Clone(stored))
 		out.Count++
@@ -158,8 +138,8 @@ func (t *Table) Query(
 	return out, nil
 }
 
-// rowsFrom returns the rest of a partition, from where a Query starts.
-func (t *Table) rowsFrom(pk, prefix string, exclusiveStart item) ([]*row, error) {
+// itemsFrom returns the rest of a partition, from where a Query starts.
+func (t *Table) itemsFrom(pk, prefix string, exclusiveStart item) ([]item, error) {
 	from := prefix
 	if exclusiveStart != nil {
 		startPK, startSK, err := exactKey(exclusiveStart)
@@ -168,6 +148,6 @@ func (t *Table) rowsFrom(pk, prefix string, exclusiveStart item) ([]*row, error)
 		}
 		from = startSK + "\x00" // No key sorts between the two.
 	}
-	index, _ := search(t.partitions[pk], from)
+	index, _ := t.search(pk, from)
 	return t.partitions[pk][index:], nil
 }

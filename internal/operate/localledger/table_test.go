@@ -29,6 +29,7 @@ func key(sk string) item { return item{"pk": text("p"), "sk": text(sk)} }
 func wholePartition() *dynamodb.QueryInput {
 	return &dynamodb.QueryInput{
 		TableName:                 tableName,
+		ConsistentRead:            aws.Bool(true),
 		KeyConditionExpression:    aws.String("pk = :pk"),
 		ExpressionAttributeValues: item{":pk": text("p")},
 	}
@@ -62,40 +63,6 @@ func TestConformance(t *testing.T) {
 	bothWays(t, func(t *testing.T, client ledger.Client) { testledger.Exercise(t, client, *tableName) })
 }
 
-func TestAnEventuallyConsistentReadMissesEachWriteOnce(t *testing.T) {
-	bothWays(t, func(t *testing.T, client ledger.Client) {
-		// The reads are consistent, eventually consistent, and eventually consistent again.
-		expectReads := func(want string) {
-			t.Helper()
-			var seen []any
-			for _, consistent := range []*bool{aws.Bool(true), nil, aws.Bool(false)} {
-				request := wholePartition()
-				request.ConsistentRead = consistent
-				var revision any = "none"
-				if page := must(client.Query(t.Context(), request)); len(page.Items) > 0 {
-					revision = scalar(page.Items[0]["revision"])
-				}
-				seen = append(seen, revision)
-			}
-			if got := fmt.Sprint(seen); got != want {
-				t.Errorf("got %s, want %s", got, want)
-			}
-		}
-		put := func(revision string) {
-			stored := key("k")
-			stored["revision"] = text(revision)
-			must(client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: tableName, Item: stored}))
-		}
-
-		put("A")
-		expectReads("[A none A]")
-		put("B")
-		expectReads("[B A B]")
-		must(client.DeleteItem(t.Context(), &dynamodb.DeleteItemInput{TableName: tableName, Key: key("k")}))
-		expectReads("[none B none]")
-	})
-}
-
 // DynamoDB takes these requests. The table would give them the wrong answer if it took them too.
 func TestWhatTheLedgerDoesNotUseIsRefused(t *testing.T) {
 	bothWays(t, func(t *testing.T, client ledger.Client) {
@@ -122,6 +89,7 @@ func TestWhatTheLedgerDoesNotUseIsRefused(t *testing.T) {
 			"tries":                put(dynamodb.PutItemInput{Item: withList}),
 			"AND":                  put(dynamodb.PutItemInput{Item: key("k"), ConditionExpression: both}),
 			"ReturnValues":         put(dynamodb.PutItemInput{Item: key("k"), ReturnValues: types.ReturnValueAllOld}),
+			"ConsistentRead":       query(func(r *dynamodb.QueryInput) { r.ConsistentRead = nil }),
 			"ScanIndexForward":     query(func(r *dynamodb.QueryInput) { r.ScanIndexForward = aws.Bool(false) }),
 			"FilterExpression":     query(func(r *dynamodb.QueryInput) { r.FilterExpression = aws.String("holder = :pk") }),
 			"sk > :pk":             query(func(r *dynamodb.QueryInput) { *r.KeyConditionExpression += " AND sk > :pk" }),
@@ -172,7 +140,6 @@ func BenchmarkQueryOfALargePartition(b *testing.B) {
 		must(table.PutItem(b.Context(), &dynamodb.PutItemInput{Item: key(fmt.Sprint(i))}))
 	}
 	request := wholePartition()
-	request.ConsistentRead = aws.Bool(true)
 	request.ExclusiveStartKey = key("5")
 	for b.Loop() {
 		must(table.Query(b.Context(), request))

@@ -44,7 +44,7 @@ func (b *build) make(ctx context.Context, builder gobuild.Builder, function sett
 		return err
 	}
 	if function.Language == settings.Python {
-		python, version, err := gobuild.FindPython(ctx)
+		python, version, err := gobuild.FindPython(ctx, gobuild.PythonVersion)
 		if err != nil {
 			return err
 		}

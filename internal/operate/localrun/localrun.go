@@ -52,7 +52,7 @@ type Options struct {
 // Run builds the functions that the files need, and sends them the files as their patterns would.
 // If only the saving of results fails, it returns the report with the error.
 func Run(ctx context.Context, p project.Project, config settings.Config, options Options) (report *Report, err error) {
-	report = &Report{Results: []Result{}, Written: []*results.Written{}, Logs: []string{}}
+	report = &Report{Results: []Result{}, Written: results.List{}, Logs: []string{}}
 	jobs, err := plan(config, options, report)
 	if err != nil {
 		return nil, err

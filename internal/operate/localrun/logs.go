@@ -5,13 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
-)
 
-// hiddenFields are shown in other ways, or mean nothing on this machine.
-var hiddenFields = []string{"timestamp", "level", "message", "requestId", "outcome", "stack"}
+	"github.com/s3lambda/s3lambda/internal/operate/logs"
+)
 
 // LogPrinter shows a function's JSON lines as text, and anything else as it is.
 type LogPrinter struct {
@@ -46,19 +43,12 @@ func repeatsTheAnswer(line []byte) bool {
 }
 
 func readable(line []byte) string {
-	var fields map[string]any
+	var fields logs.Fields
 	if json.Unmarshal(line, &fields) != nil || fields["message"] == nil {
 		return string(line)
 	}
-	text := fmt.Sprint(fields["level"], " ", fields["message"])
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !slices.Contains(hiddenFields, name) {
-			value, _ := json.Marshal(fields[name])
-			text += fmt.Sprintf(" %s=%s", name, value)
-		}
-	}
-	if stack, panicked := fields["stack"].(string); panicked {
-		text += "\n" + stack
-	}
-	return text
+	// The report shows the outcome, and the id means nothing on this machine.
+	delete(fields, "outcome")
+	delete(fields, "requestId")
+	return fields.String() + fields.IndentedTrace()
 }

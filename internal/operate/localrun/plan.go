@@ -13,6 +13,7 @@ import (
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/contract"
 	"github.com/s3lambda/s3lambda/functions/event"
+	"github.com/s3lambda/s3lambda/internal/operate/localglue"
 	"github.com/s3lambda/s3lambda/internal/shared/usage"
 )
 
@@ -104,6 +105,25 @@ func plan(config settings.Config, options Options, report *Report) ([]*job, erro
 	return p.jobs, err
 }
 
+// PlanGlue chooses among the pipelines that have a Glue job, and returns the key of each file.
+func PlanGlue(config settings.Config, options Options) (_ *settings.Pipeline, files []localglue.File, _ error) {
+	config.Pipelines = keep(config.Pipelines, func(p *settings.Pipeline) bool { return p.Glue != nil })
+	if len(config.Pipelines) == 0 {
+		return nil, nil, usage.Errorf("--glue: the project has no Glue job; add one with `s3lambda update --glue s3`")
+	}
+	jobs, err := plan(config, options, &Report{})
+	if len(jobs) > 1 || options.Pipeline != "" && config.Find(options.Pipeline) == nil {
+		err = usage.Errorf("--pipeline: name one that has a Glue job: %s", namesOf(config.Pipelines))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, in := range inputsOf(jobs) {
+		files = append(files, localglue.File{Key: in.Key, Path: in.file})
+	}
+	return jobs[0].pipeline, files, nil
+}
+
 func (p *planner) addFiles(files []string, keyOrFolder string) error {
 	isFolder := keyOrFolder == "" || strings.HasSuffix(keyOrFolder, "/")
 	if !isFolder && len(files) > 1 {
@@ -111,7 +131,7 @@ func (p *planner) addFiles(files []string, keyOrFolder string) error {
 	}
 	fileOf := map[string]string{}
 	for i, file := range files {
-		keyIn := func(pipeline *settings.Pipeline) string { return KeyOf(file, keyOrFolder, pipeline) }
+		keyIn := func(pipeline *settings.Pipeline) string { return keyOf(file, keyOrFolder, pipeline) }
 		pipeline, err := p.choose(cmp.Or(keyOrFolder, file), p.candidates, keyIn)
 		if err != nil {
 			return err
@@ -132,8 +152,8 @@ func (p *planner) addFiles(files []string, keyOrFolder string) error {
 	return nil
 }
 
-// KeyOf is the key that a file stands for in a pipeline, given the value of --key.
-func KeyOf(file, keyOrFolder string, pipeline *settings.Pipeline) string {
+// keyOf is the key that a file stands for in a pipeline, given the value of --key.
+func keyOf(file, keyOrFolder string, pipeline *settings.Pipeline) string {
 	switch {
 	case keyOrFolder == "":
 		return pipeline.Filter().Place(filepath.Base(file))

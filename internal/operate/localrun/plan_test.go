@@ -90,3 +90,33 @@ func TestFilesReachTheirPipelines(t *testing.T) {
 		}
 	}
 }
+
+func TestAGlueRunTakesTheOnePipelineWithAJobThatItsFilesGoTo(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testfiles.Write(t, "a.csv", "")
+	testfiles.Write(t, "b.json", "")
+	glue := settings.NewGlue(settings.GlueS3)
+	config := settings.Config{Pipelines: []*settings.Pipeline{
+		{Name: "main"},
+		{Name: "rows", Prefixes: []string{"rows/"}, Suffixes: []string{".csv"}, Glue: glue},
+		{Name: "events", Suffixes: []string{".json"}, Glue: glue},
+	}}
+
+	for want, options := range map[string]Options{
+		"rows [{rows/a.csv a.csv}]":         {Files: []string{"a.csv"}},
+		"events [{a.csv a.csv}]":            {Files: []string{"a.csv"}, Pipeline: "events"},
+		"is not a file":                     {Files: []string{"."}},
+		"would both have the key":           {Files: []string{"a.csv", "./a.csv"}},
+		"name one that has a Glue job":      {Files: []string{"a.csv"}, Pipeline: "main"},
+		"that has a Glue job: rows, events": {Files: []string{"a.csv", "b.json"}},
+	} {
+		pipeline, files, err := PlanGlue(config, options)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(pipeline.Name, " ", files)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

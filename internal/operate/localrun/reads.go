@@ -61,7 +61,7 @@ func (r *runner) read(ctx context.Context, function *function, key string, reque
 		return ctx.Err()
 	}
 	answer.body.Key = key
-	return r.report.addWritten(r.pipeline, answer.body)
+	return r.report.Written.Add(r.pipeline.Name, answer.body)
 }
 
 // receiveStream reads a function URL's response: its status and headers as JSON, eight zero bytes, and its body.

@@ -7,18 +7,17 @@ import (
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/functions/event"
-	"github.com/s3lambda/s3lambda/internal/operate/locals3"
 	"github.com/s3lambda/s3lambda/internal/operate/results"
 )
 
 // Report is what happened.
 type Report struct {
 	// Pattern is empty if several pipelines ran.
-	Pattern settings.Pattern   `json:"pattern,omitempty"`
-	Results []Result           `json:"results"`
-	Written []*results.Written `json:"written"`
-	Notes   []string           `json:"notes,omitempty"`
-	Logs    []string           `json:"logs"`
+	Pattern settings.Pattern `json:"pattern,omitempty"`
+	Results []Result         `json:"results"`
+	Written results.List     `json:"written"`
+	Notes   []string         `json:"notes,omitempty"`
+	Logs    []string         `json:"logs"`
 }
 
 // Result is how one function dealt with one file.
@@ -35,12 +34,6 @@ type Result struct {
 
 func (r Result) failed() bool {
 	return r.Error != "" || r.Failed()
-}
-
-func (r *Report) addWritten(pipeline *settings.Pipeline, object locals3.Object) error {
-	written, err := results.New(pipeline.Name, object)
-	r.Written = append(r.Written, written)
-	return err
 }
 
 // note adds a remark, unless the report has it already.

@@ -77,7 +77,7 @@ func (r *runner) run(ctx context.Context) error {
 		r.report.note("%s", note)
 	}
 	for _, object := range r.services.s3.Written(r.outputBucket) {
-		if err := r.report.addWritten(r.pipeline, object); err != nil {
+		if err := r.report.Written.Add(r.pipeline.Name, object); err != nil {
 			return err
 		}
 	}

@@ -197,3 +197,15 @@ func (f *files) ListBucket(
 	}
 	return listing, nil
 }
+
+// Measure returns a file's size and its MD5.
+func Measure(name string) (size int64, sum []byte, _ error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer file.Close()
+	hash := md5.New()
+	size, err = io.Copy(hash, file)
+	return size, hash.Sum(nil), err
+}

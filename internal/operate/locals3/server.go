@@ -4,10 +4,8 @@ package locals3
 
 import (
 	"cmp"
-	"crypto/md5"
 	"encoding/hex"
 	"encoding/xml"
-	"io"
 	"maps"
 	"mime"
 	"net/http"
@@ -51,19 +49,14 @@ func (s *Server) HasBucket(name string) bool {
 // AddInput makes the file at an object's Path its current version, and never changes or copies that file.
 // It returns the object with its size and an ETag. Without a Content-Type, the key gives the one that the AWS CLI would.
 func (s *Server) AddInput(input Object) (Object, error) {
-	file, err := os.Open(input.Path)
-	if err != nil {
-		return input, err
-	}
-	defer file.Close()
-	hash := md5.New()
-	if input.Size, err = io.Copy(hash, file); err != nil {
+	var err error
+	if input.Size, input.MD5, err = Measure(input.Path); err != nil {
 		return input, err
 	}
 
 	headers := map[string]string{"Content-Type": cmp.Or(mime.TypeByExtension(filepath.Ext(input.Key)), "binary/octet-stream")}
 	maps.Copy(headers, input.Headers)
-	input.Headers, input.MD5, input.isInput = headers, hash.Sum(nil), true
+	input.Headers, input.isInput = headers, true
 	input.ETag = cmp.Or(input.ETag, hex.EncodeToString(input.MD5))
 	return input, cmp.Or(s.files.commit(input, nil), s.AddBucket(input.Bucket))
 }

@@ -25,7 +25,7 @@ type Entry struct {
 	Line any `json:"line"`
 
 	source deployed.Line
-	fields map[string]json.RawMessage
+	fields Fields
 }
 
 // NewEntry makes a line ready to be shown.
@@ -44,44 +44,53 @@ func NewEntry(line deployed.Line) Entry {
 	return entry
 }
 
-// String is one line for a person: the time, the function, the level, the message and the other fields.
-// A panic's stack trace follows it, indented.
-func (e Entry) String() string {
-	text := e.Headline()
-	for line := range strings.Lines(e.trace()) {
-		text += "\n    " + layout.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
-	}
-	return text
-}
+// String is the Headline, followed by a panic's stack trace.
+func (e Entry) String() string { return e.Headline() + e.fields.IndentedTrace() }
 
-func (e Entry) trace() (trace string) {
-	_ = json.Unmarshal(e.fields[traceField], &trace) // A field of another type is no trace.
-	return trace
-}
-
-// Headline is String without the stack trace.
+// Headline is one line for a person: the time, the function, the level, the message and the other fields.
 func (e Entry) Headline() string {
-	words := []string{e.Time.Local().Format(time.DateTime), e.source.Function.Label()}
+	start := e.Time.Local().Format(time.DateTime) + " " + e.source.Function.Label() + " "
 	switch {
 	case e.source.IsCrash():
-		words = append(words, "ERROR", layout.Printable(e.source.Crash()))
+		return start + "ERROR " + layout.Printable(e.source.Crash())
 	case e.fields == nil:
-		words = append(words, layout.Printable(strings.ReplaceAll(e.source.Text, "\t", "  ")))
+		return start + layout.Printable(strings.ReplaceAll(e.source.Text, "\t", "  "))
 	default:
-		words = append(words, e.text("level"), cmp.Or(e.text("message"), e.text("msg")))
-		for _, name := range slices.Sorted(maps.Keys(e.fields)) {
-			isTrace := name == traceField && e.trace() != ""
-			if !isTrace && !slices.Contains([]string{"time", "timestamp", "level", "message", "msg"}, name) {
-				words = append(words, layout.Printable(name+"="+string(e.fields[name])))
-			}
+		return start + e.fields.String()
+	}
+}
+
+// Fields are those of a line in JSON.
+type Fields map[string]json.RawMessage
+
+// String has the level, the message, and every other field but the time and a stack trace.
+func (f Fields) String() string {
+	words := []string{f.text("level"), cmp.Or(f.text("message"), f.text("msg"))}
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		isTrace := name == traceField && f.trace() != ""
+		if !isTrace && !slices.Contains([]string{"time", "timestamp", "level", "message", "msg"}, name) {
+			words = append(words, layout.Printable(name+"="+string(f[name])))
 		}
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
+// IndentedTrace starts a new line for each one of a panic's stack trace.
+func (f Fields) IndentedTrace() (text string) {
+	for line := range strings.Lines(f.trace()) {
+		text += "\n    " + layout.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
+	}
+	return text
+}
+
+func (f Fields) trace() (trace string) {
+	_ = json.Unmarshal(f[traceField], &trace) // A field of another type is no trace.
+	return trace
+}
+
 // text is a field's value, with no quotes if it is a string.
-func (e Entry) text(name string) string {
-	text := string(e.fields[name])
-	_ = json.Unmarshal(e.fields[name], &text) // Any other value is shown as it was logged.
+func (f Fields) text(name string) string {
+	text := string(f[name])
+	_ = json.Unmarshal(f[name], &text) // Any other value is shown as it was logged.
 	return layout.Printable(text)
 }

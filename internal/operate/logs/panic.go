@@ -18,7 +18,7 @@ var (
 // PanicFrame is the topmost frame of the user's code in a logged panic or, if there is none,
 // the topmost outside Go's runtime. It is empty for any other entry.
 func (e Entry) PanicFrame() string {
-	trace := e.trace()
+	trace := e.fields.trace()
 	_, panicking, _ := strings.Cut(trace, "\npanic(")
 	frames := slices.DeleteFunc(framePattern.FindAllStringSubmatch(panicking, -1), func(frame []string) bool {
 		return strings.HasPrefix(frame[1], "runtime.") || frame[1] == "panic"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/s3lambda/s3lambda/internal/dev/teststack"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/pause"
 	"github.com/s3lambda/s3lambda/internal/operate/status"
 	"github.com/s3lambda/s3lambda/internal/operate/why"
@@ -18,7 +19,7 @@ func TestAPauseShowsInStatusAndWhyUntilItIsEnded(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		a.Choose(t, "orders")
 		a.Put("orders/a.csv", time.Minute)
-		a.SetDepth("OrdersQueue", 1, 0)
+		a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 1})
 		set := func(paused bool) string {
 			functions, err := pause.Choose(a.Stack, "", paused)
 			states, setErr := pause.Set(t.Context(), a.Stack, functions, paused, func() {})

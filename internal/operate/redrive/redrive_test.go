@@ -14,6 +14,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/dev/teststack"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/redrive"
 )
 
@@ -130,7 +131,7 @@ func TestPollingIsTrustedOverSQSsCounts(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		fail(a, "Failures", "in/a", "in/b")
 		run(t, a, replay, "2 replayed.")
-		a.SetDepth("Failures", 2, 0)
+		a.SetDepth("Failures", deployed.Depth{Waiting: 2})
 		run(t, a, replay, "No event was found.")
 	})
 }
@@ -173,7 +174,7 @@ func TestAfterAnInterruptAndAKillNothingIsLostOrRepeated(t *testing.T) {
 		if _, err := a.Stack.SQS.ReceiveMessage(t.Context(), input); err != nil {
 			t.Fatal(err)
 		}
-		a.SetDepth("Failures", 66, 10)
+		a.SetDepth("Failures", deployed.Depth{Waiting: 66, InFlight: 10})
 		a.OnSend = nil
 		if _, err := redrive.Run(t.Context(), a.Stack, replay); err != nil {
 			t.Fatal(err)

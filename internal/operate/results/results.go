@@ -39,8 +39,11 @@ type Written struct {
 	md5  string
 }
 
-// New describes a result whose content is in a local file.
-func New(pipeline string, object locals3.Object) (*Written, error) {
+// List has the results in the order in which they are shown.
+type List []*Written
+
+// Add describes a result whose content is in a local file. One that is too large for a preview needs none.
+func (l *List) Add(pipeline string, object locals3.Object) error {
 	written := &Written{
 		Pipeline:    pipeline,
 		Key:         object.Key,
@@ -49,14 +52,15 @@ func New(pipeline string, object locals3.Object) (*Written, error) {
 		path:        object.Path,
 		md5:         hex.EncodeToString(object.MD5),
 	}
+	*l = append(*l, written)
 	if object.Size > PreviewBytes {
-		return written, nil
+		return nil
 	}
 	content, err := os.ReadFile(object.Path)
 	if utf8.Valid(content) && !slices.Contains(content, 0) {
 		written.Text = string(content)
 	}
-	return written, err
+	return err
 }
 
 // Print lists the results, each with its text if it has one.

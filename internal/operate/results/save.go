@@ -1,7 +1,6 @@
 package results
 
 import (
-	"crypto/md5"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/s3lambda/s3lambda/internal/operate/locals3"
 )
 
 // folderContent names the file for a result whose key ends in a slash, and which is not empty.
@@ -145,23 +146,12 @@ func (s saver) checkFile(root *os.Root, name string, result *Written) error {
 		}
 	}
 	if existing.Mode().IsRegular() {
-		hash, err := hashFile(shown)
-		if err != nil || hash == s.earlier[name] || hash == result.md5 {
+		_, sum, err := locals3.Measure(shown)
+		if hash := hex.EncodeToString(sum); err != nil || hash == s.earlier[name] || hash == result.md5 {
 			return err
 		}
 	}
 	return fmt.Errorf("%s exists, and is not as an earlier --out left it; remove it, or name another folder", shown)
-}
-
-func hashFile(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := md5.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // write copies everything to a staging folder first, so that a full disk changes no file.

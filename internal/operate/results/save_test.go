@@ -13,7 +13,7 @@ import (
 // saveResults takes results written as KEY=CONTENT.
 func saveResults(t *testing.T, dir, cacheDir string, results ...string) error {
 	t.Helper()
-	var all []*Written
+	var all List
 	for _, result := range results {
 		key, content, _ := strings.Cut(result, "=")
 		object, err := locals3.WriteFile(cacheDir, strings.NewReader(content))
@@ -21,11 +21,9 @@ func saveResults(t *testing.T, dir, cacheDir string, results ...string) error {
 			t.Fatal(err)
 		}
 		object.Key = key
-		written, err := New("main", object)
-		if err != nil {
+		if err := all.Add("main", object); err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, written)
 	}
 	return Save(dir, cacheDir, all, nil)
 }

@@ -129,22 +129,17 @@ func (f *pipelineFunction) count(line deployed.Line) {
 	counted.running = append(counted.running, time.Duration(line.RunningMS)*time.Millisecond)
 }
 
-// otherFunction is one that the user added. It logs no outcomes, so Lambda's metrics are counted.
-type otherFunction struct {
-	*Reader
-	function *cfn.Resource
-}
-
-func (f otherFunction) read(ctx context.Context) ([]Work, error) {
-	work := Work{Name: f.function.Path, Construct: f.function.Path, Unit: "invocations"}
-	mappings := f.stack.Pointing("Lambda::EventSourceMapping", "FunctionName", f.function)
-	if err := f.addBacklog(ctx, &work, f.function, mappings...); err != nil {
+// readOther counts Lambda's metrics, since a function that the user added logs no outcomes.
+func (r *Reader) readOther(ctx context.Context, function *cfn.Resource) ([]Work, error) {
+	work := Work{Name: function.Path, Construct: function.Path, Unit: "invocations"}
+	mappings := r.stack.Pointing("Lambda::EventSourceMapping", "FunctionName", function)
+	if err := r.addBacklog(ctx, &work, function, mappings...); err != nil {
 		return nil, err
 	}
 	var failed int
-	invoked, err := f.sumOf(ctx, "Invocations", f.function, f.since)
+	invoked, err := r.sumOf(ctx, "Invocations", function, r.since)
 	if err == nil {
-		failed, err = f.sumOf(ctx, "Errors", f.function, f.since)
+		failed, err = r.sumOf(ctx, "Errors", function, r.since)
 	}
 	if err == nil {
 		work.Succeeded = new(max(invoked-failed, 0))

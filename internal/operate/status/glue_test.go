@@ -23,7 +23,7 @@ func TestGlueRunsShowTheirQueueAndItsCause(t *testing.T) {
 			ErrorMessage:  new("a.csv: line 2\x1b"),
 		}
 	}
-	template, err := cfn.Parse("Uploads", []byte(`{"Resources": {"Load": {"Type": "AWS::Glue::Job"}}}`))
+	template, err := cfn.Options{}.Parse("Uploads", []byte(`{"Resources": {"Load": {"Type": "AWS::Glue::Job"}}}`))
 	if err != nil {
 		t.Fatal(err)
 	}

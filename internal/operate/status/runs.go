@@ -21,9 +21,9 @@ const (
 func (r *Reader) newRunner(runner *cfn.Resource, pipeline string) source {
 	row := Work{Name: runner.Path, Construct: runner.Path, Pipeline: pipeline, Unit: "runs"}
 	if runner.Is("Glue::Job") {
-		return glueJob{r, runner, row}
+		return glueJob{r, runner, row}.read
 	}
-	return &workflow{Reader: r, machine: runner, row: row, from: r.since, counted: map[string]bool{}}
+	return (&workflow{Reader: r, machine: runner, row: row, from: r.since, counted: map[string]bool{}}).read
 }
 
 // workflow counts a state machine's runs.

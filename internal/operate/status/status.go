@@ -23,9 +23,7 @@ type Reader struct {
 }
 
 // source gives the rows of one function, state machine or Glue job.
-type source interface {
-	read(context.Context) ([]Work, error)
-}
+type source func(context.Context) ([]Work, error)
 
 // NewReader returns a Reader that counts what has happened since a time.
 func NewReader(stack *deployed.Stack, since time.Time) *Reader {
@@ -33,7 +31,7 @@ func NewReader(stack *deployed.Stack, since time.Time) *Reader {
 	isOurs := map[*cfn.Resource]bool{}
 	for _, pipeline := range stack.Pipelines {
 		for _, function := range pipeline.Functions {
-			r.sources = append(r.sources, r.newFunction(function))
+			r.sources = append(r.sources, r.newFunction(function).read)
 			isOurs[function.Resource] = true
 		}
 		for _, runner := range pipeline.Runners {
@@ -46,7 +44,7 @@ func NewReader(stack *deployed.Stack, since time.Time) *Reader {
 	}
 	for _, function := range stack.All("Lambda::Function") {
 		if !isOurs[function] && !r.isCustomResource(function) {
-			r.sources = append(r.sources, otherFunction{r, function})
+			r.sources = append(r.sources, func(ctx context.Context) ([]Work, error) { return r.readOther(ctx, function) })
 		}
 	}
 	for _, runner := range slices.Concat(stack.All("StepFunctions::StateMachine"), stack.All("Glue::Job")) {
@@ -78,7 +76,7 @@ func (r *Reader) Read(ctx context.Context) (*Report, error) {
 	group.SetLimit(4)
 	for i, source := range r.sources {
 		group.Go(func() (err error) {
-			rows[i], err = source.read(ctx)
+			rows[i], err = source(ctx)
 			return err
 		})
 	}

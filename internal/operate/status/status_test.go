@@ -10,6 +10,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/dev/teststack"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/status"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
@@ -36,9 +37,9 @@ func TestEachPipelineConsumerAndStepHasItsRow(t *testing.T) {
 		a.Log("Orders", ago(time.Minute), event.OutcomeLine{Key: "orders/a.csv", Outcome: event.Postponed})
 		a.Log("Orders", ago(time.Minute),
 			`{"type":"platform.report","record":{"status":"error","errorType":"Runtime.OutOfMemory"}}`)
-		a.SetDepth("OrdersQueue", 7, 2)
+		a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 7, InFlight: 2})
 		a.Log("Small", ago(time.Minute), teststack.Failed("photos/a", "too large"))
-		a.SetDepth("SmallFailures", 1, 0)
+		a.SetDepth("SmallFailures", deployed.Depth{Waiting: 1})
 		a.Log("Validate", ago(time.Minute), event.OutcomeLine{Key: "videos/a", Outcome: event.Processed, Step: "validate"})
 		a.Log("Validate", ago(time.Minute),
 			event.OutcomeLine{Key: "videos/a", Outcome: event.Failed, Step: "convert", Error: "no codec"})
@@ -127,12 +128,12 @@ func TestWait(t *testing.T) {
 		"a quiet stack": {func(*teststack.Account) {}, "<nil>", time.Minute},
 		"a backlog that SQS counts 40 seconds late": {func(a *teststack.Account) {
 			time.Sleep(40 * time.Second)
-			a.SetDepth("OrdersQueue", 5, 0)
+			a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 5})
 			time.Sleep(time.Minute)
-			a.SetDepth("OrdersQueue", 0, 0)
+			a.SetDepth("OrdersQueue", deployed.Depth{})
 		}, "<nil>", 160 * time.Second},
 		"a backlog that stays": {func(a *teststack.Account) {
-			a.SetDepth("OrdersQueue", 5, 0)
+			a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 5})
 		}, "--timeout", 5 * time.Minute},
 		"a failure that is logged late": {func(a *teststack.Account) {
 			time.Sleep(45 * time.Second)
@@ -158,7 +159,7 @@ func TestWait(t *testing.T) {
 
 func TestWaitFailsIfAnUploadFailedJustBeforeIt(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-		a.SetDepth("SmallFailures", 1, 0)
+		a.SetDepth("SmallFailures", deployed.Depth{Waiting: 1})
 		_, err := status.NewReader(a.Stack, ago(time.Hour)).Wait(t.Context(), time.Minute, time.Hour)
 		if !strings.Contains(fmt.Sprint(err), "a failure queue holds events") {
 			t.Errorf("got %v", err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/internal/dev/teststack"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/operate/status"
 )
 
@@ -15,8 +16,8 @@ func TestWaitDoesNotEndWhileWorkIsOutstanding(t *testing.T) {
 		prepare func(*teststack.Account)
 		settle  time.Duration
 	}{
-		"delayed messages":          {func(a *teststack.Account) { a.SetDelayed("OrdersQueue", 10) }, time.Minute},
-		"the shortest --settle":     {func(a *teststack.Account) { a.SetDepth("OrdersQueue", 1, 0) }, 0},
+		"delayed messages":          {func(a *teststack.Account) { a.SetDepth("OrdersQueue", deployed.Depth{Delayed: 10}) }, time.Minute},
+		"the shortest --settle":     {func(a *teststack.Account) { a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 1}) }, 0},
 		"throttles with no backlog": {func(a *teststack.Account) { a.Metrics["Main Throttles"] = 4 }, time.Minute},
 		"a failure that Lambda will retry": {func(a *teststack.Account) {
 			a.Log("Main", ago(time.Second), teststack.Failed("in/a", "broken"))
@@ -54,8 +55,7 @@ func TestWaitExpectsNoRetryOfWhatHasEnded(t *testing.T) {
 
 func TestDelayedMessagesCountAsQueued(t *testing.T) {
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
-		a.SetDepth("OrdersQueue", 1, 0)
-		a.SetDelayed("OrdersQueue", 10)
+		a.SetDepth("OrdersQueue", deployed.Depth{Waiting: 1, Delayed: 10})
 		teststack.Expect(t, screen(t, a, time.Hour), "orders tries 11 0")
 	})
 }

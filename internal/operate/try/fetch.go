@@ -49,23 +49,20 @@ func (t *trial) get(ctx context.Context, bucket, key string) error {
 		return err
 	}
 	defer stored.Body.Close()
-	size, contentType := aws.ToInt64(stored.ContentLength), aws.ToString(stored.ContentType)
-	if t.OutDir == "" && size > results.PreviewBytes {
-		t.report.Written = append(t.report.Written, &results.Written{Pipeline: t.pipeline.Name, Key: key, Size: size, ContentType: contentType})
-		return nil
-	}
-	return t.keep(key, contentType, stored.Body)
+	return t.keep(key, aws.ToString(stored.ContentType), aws.ToInt64(stored.ContentLength), stored.Body)
 }
 
-func (t *trial) keep(key, contentType string, content io.Reader) error {
-	object, err := locals3.WriteFile(t.dir, content)
+// keep downloads a result, unless it is known to be too large to show and is not to be saved.
+func (t *trial) keep(key, contentType string, size int64, content io.Reader) (err error) {
+	object := locals3.Object{Size: size}
+	if t.OutDir != "" || size <= results.PreviewBytes {
+		object, err = locals3.WriteFile(t.dir, content)
+	}
+	object.Key, object.Headers = key, map[string]string{"Content-Type": contentType}
 	if err != nil {
 		return err
 	}
-	object.Key, object.Headers = key, map[string]string{"Content-Type": contentType}
-	written, err := results.New(t.pipeline.Name, object)
-	t.report.Written = append(t.report.Written, written)
-	return err
+	return t.report.Written.Add(t.pipeline.Name, object)
 }
 
 // read asks for the upload as a reader would.
@@ -102,7 +99,7 @@ func (t *trial) readURL(ctx context.Context, address, key string) error {
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, results.PreviewBytes)) // The status says enough.
 		return fmt.Errorf("%s: %s", response.Status, bytes.TrimSpace(reason))
 	}
-	if err := t.keep(key, response.Header.Get("Content-Type"), response.Body); err != nil {
+	if err := t.keep(key, response.Header.Get("Content-Type"), 0, response.Body); err != nil {
 		return err
 	}
 	if whole, got := response.Header.Get("X-Content-Size"), fmt.Sprint(t.report.Written[0].Size); whole != "" && whole != got {

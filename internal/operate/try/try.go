@@ -48,7 +48,7 @@ type Options struct {
 type Report struct {
 	Bucket string `json:"bucket"`
 	*why.Story
-	Written []*results.Written `json:"written"`
+	Written results.List `json:"written"`
 }
 
 // trial is one upload on its way.
@@ -82,7 +82,7 @@ func Run(ctx context.Context, stack *deployed.Stack, options Options) (_ *Report
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(t.dir)) }()
 
-	t.report = &Report{Bucket: t.consumers[0].InputBucket, Story: &why.Story{Key: t.Key}, Written: []*results.Written{}}
+	t.report = &Report{Bucket: t.consumers[0].InputBucket, Story: &why.Story{Key: t.Key}, Written: results.List{}}
 	if err := t.upload(ctx); err != nil {
 		return nil, err
 	}

@@ -31,10 +31,10 @@ func (e *explainer) advise(reports []PipelineReport) []Advice {
 	decoded, err := url.QueryUnescape(strings.TrimPrefix(e.key, "/"))
 	switch {
 	case !isKnown && err == nil && decoded != e.key && decoded != "" && !strings.Contains(decoded, "\x00"):
-		all = append(all, whyAdvice("If you copied the key from an event or a URL", e.bucket, decoded))
+		all = append(all, e.whyAdvice("If you copied the key from an event or a URL", decoded))
 	case !isTaken && !isFolder && !isResult:
 		const when = "To have a pipeline take such keys, change its --prefix, --suffix, --match or --exclude"
-		all = append(all, Advice{When: when}.with([]string{"s3lambda", "update", "--help"}))
+		all = append(all, Advice{when, "s3lambda update --help"})
 	}
 	return all
 }
@@ -44,7 +44,7 @@ func (e *explainer) onPipeline(report PipelineReport, when string, words ...stri
 	if len(e.stack.AllPipelines) > 1 {
 		words = append(words, "--pipeline", report.Pipeline)
 	}
-	return stackAdvice(when, words...)
+	return e.stackAdvice(when, words...)
 }
 
 // onKey is advice to run a command on the key, in one pipeline.

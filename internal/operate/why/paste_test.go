@@ -53,11 +53,11 @@ func expectCommand(t *testing.T, key string, prepare func(*teststack.Account), w
 	var out strings.Builder
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		prepare(a)
+		a.Stack.Flags = []string{"--profile", "on call"}
 		story, err := why.Tell(t.Context(), a.Stack, "", key)
 		if err != nil {
 			t.Fatal(err)
 		}
-		story.AddFlags([]string{"--profile", "on call"})
 		story.Print(&out)
 	})
 	isRaw := func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl) }

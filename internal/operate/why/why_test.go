@@ -17,11 +17,11 @@ const day = 24 * time.Hour
 // tell returns the story as text, followed by its JSON.
 func tell(t *testing.T, a *teststack.Account, bucket, key string) string {
 	t.Helper()
+	a.Stack.Flags = []string{"--stage", "prod"}
 	story, err := why.Tell(t.Context(), a.Stack, bucket, key)
 	if err != nil {
 		t.Fatal(err)
 	}
-	story.AddFlags([]string{"--stage", "prod"})
 	var out strings.Builder
 	story.Print(&out)
 	if err := json.NewEncoder(&out).Encode(story); err != nil {

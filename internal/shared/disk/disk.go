@@ -45,13 +45,8 @@ func Apply(dir string, changes []Change) error {
 
 // Apply makes the changes, in order. It first checks every target and stages all content,
 // so a read-only folder or a full disk changes nothing.
-func (f *Folder) Apply(changes []Change) (err error) {
-	root, err := os.OpenRoot(f.dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, root.Close()) }()
-
+func (f *Folder) Apply(changes []Change) error {
+	root := f.root
 	if err := checkTargets(root, changes); err != nil {
 		return fmt.Errorf("nothing was written, as %w", err)
 	}
@@ -135,13 +130,7 @@ func commit(root *os.Root, next entry) error {
 }
 
 // finish makes the changes that a killed process left in the journal.
-func (f *Folder) finish() (err error) {
-	root, err := os.OpenRoot(f.dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, root.Close()) }()
-
+func finish(root *os.Root) error {
 	var entries, pending []entry
 	encoded, err := root.ReadFile(journal)
 	if err != nil || json.Unmarshal(encoded, &entries) != nil {

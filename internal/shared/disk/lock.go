@@ -15,7 +15,7 @@ const lockName = ".s3lambda-lock"
 
 // Folder is a folder that this process alone may change, until it calls Close.
 type Folder struct {
-	dir  string
+	root *os.Root
 	lock *flock.Flock
 	// created lists the folders that Lock made, deepest first.
 	created []string
@@ -28,7 +28,7 @@ func Lock(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: dir, created: created, lock: flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666))}
+	f := &Folder{created: created, lock: flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666))}
 	locked, err := f.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("nothing was written, as %s cannot be locked: %w", dir, err)
@@ -38,7 +38,10 @@ func Lock(dir string) (*Folder, error) {
 			"try again when it has ended", dir)
 		return nil, errors.Join(busy, f.lock.Close())
 	}
-	if err := f.finish(); err != nil {
+	if f.root, err = os.OpenRoot(dir); err == nil {
+		err = finish(f.root)
+	}
+	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
@@ -53,6 +56,9 @@ func (f *Folder) isLockInPlace() bool {
 
 // Close lets others have the folder, and leaves no trace of the lock.
 func (f *Folder) Close() error {
+	if f.root != nil {
+		_ = f.root.Close() // A folder has nothing to lose.
+	}
 	var err error
 	if runtime.GOOS == "windows" {
 		// Windows removes only a file that no process has open, which makes this order safe there.

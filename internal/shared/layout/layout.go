@@ -2,6 +2,7 @@
 package layout
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
@@ -123,4 +124,12 @@ func cells(texts []string) (row table.Row) {
 		row = append(row, cell)
 	}
 	return row
+}
+
+// WriteJSON indents value, and leaves characters such as < as they are, since people read it too.
+func WriteJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -137,17 +136,9 @@ func (p Project) SettingsWith(ctx context.Context, folder string, overlay map[st
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("the go command is needed to read your settings; install it from https://go.dev/dl/")
 	case err != nil:
-		return nil, fmt.Errorf("the settings in %s do not compile:\n%s%s",
-			folder, bytes.TrimSpace(output), p.workspaceHint())
+		return nil, fmt.Errorf("the settings in %s do not compile:\n%s", folder, strings.TrimSpace(string(output)+p.WorkspaceAdvice()))
 	}
 	return p.runSettings(ctx, folder, binary, filepath.Join(scratch, "stages.json"))
-}
-
-func (p Project) workspaceHint() string {
-	if advice := p.WorkspaceAdvice(); advice != "" {
-		return "\n" + advice
-	}
-	return ""
 }
 
 // writeOverlay writes the files for `go build -overlay` into dir, and returns the path of their list.
