@@ -43,6 +43,19 @@ func TestItAsksOnlyWhatFlagsLeftOpen(t *testing.T) {
 	}
 }
 
+func TestItAsksWhoseAnExistingBucketIsBeforeTheDefaults(t *testing.T) {
+	t.Parallel()
+	start(t, "new", "app", "--pattern", "sqs", "--starter", "none", "--language", "go", "--bucket", "acme-uploads").
+		expect("customer managed key").send(enter).
+		expect("Account that owns the bucket").send("111122223333" + enter).
+		expect("SNS topic that already gets").send(enter).
+		expect("Key prefixes").send(enter).
+		expect("Key suffixes").send(enter).
+		expect("E-mail address").send(enter).
+		expect("Change the defaults").send(enter).
+		exits(0).expect("--bucket-account 111122223333")
+}
+
 func TestCtrlCAtAnyQuestionWritesNothing(t *testing.T) {
 	t.Parallel()
 	for i, last := range newcomerQuestions {

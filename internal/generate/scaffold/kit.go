@@ -81,10 +81,6 @@ func isKitFile(name string) bool {
 
 // relocate points the imports of copied packages at the project's copies.
 func (p Project) relocate(source string) string {
-	// Many files import none, and parsing is much of the time that `new` takes.
-	if !strings.Contains(source, s3lambda.Module) {
-		return source
-	}
 	// Only imports name this module in our own code, so the files need no parsing.
 	for _, folders := range []map[string]string{kitFolders, pythonFolders} {
 		for from, to := range folders {

@@ -68,7 +68,7 @@ func (o Output) All() Files {
 func New(a patterns.Answers, stages ...string) (o Output, err error) {
 	p := Project{Module: a.Module, Stages: project.Stages{"": a.Config}}
 	for _, stage := range stages {
-		p.Stages[stage] = p.Stages.For(stage)
+		p.Stages[stage] = p.For(stage)
 	}
 	if o.Kit, err = p.Kit(); err != nil {
 		return o, err

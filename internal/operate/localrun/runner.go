@@ -105,7 +105,10 @@ func (r *runner) prepare(ctx context.Context, ledgerURL string) ([]*function, er
 	// With --stack these are the deployed names, so that the user's own S3 calls find the real buckets.
 	deployedInput := functions[0].env[contract.InputBucketVariable]
 	deployedOutput := functions[0].env[contract.OutputBucketVariable]
-	r.inputBucket = cmp.Or(r.bucketInEvents(), deployedInput, r.config.InputOf(r.pipeline).Existing, defaultInputBucket)
+	r.inputBucket = cmp.Or(deployedInput, r.config.InputOf(r.pipeline).Existing, defaultInputBucket)
+	if inputs := inputsOf([]*job{r.job}); len(inputs) > 0 {
+		r.inputBucket = cmp.Or(inputs[0].Bucket, r.inputBucket)
+	}
 	r.outputBucket = cmp.Or(deployedOutput, defaultOutputBucket)
 	if r.pipeline.OutputPrefix != "" {
 		r.outputBucket = r.inputBucket
@@ -135,15 +138,6 @@ func (r *runner) addFurtherObjects() error {
 		}
 		return err
 	})
-}
-
-func (r *runner) bucketInEvents() string {
-	for _, delivery := range r.deliveries {
-		if len(delivery.inputs) > 0 {
-			return delivery.inputs[0].Bucket
-		}
-	}
-	return ""
 }
 
 // upload puts an input in the local bucket, and returns what S3's event would then say.
