@@ -46,7 +46,7 @@ func everyPair() (variants []patterns.Given) {
 	pairs := map[[2]string]*optionPair{}
 	candidates := make([]*candidate, sampleSize)
 	for i := range candidates {
-		c := &candidate{given: testanswers.Dense(random)}
+		c := &candidate{given: testanswers.Valid(random, 0.9)}
 		names := options(c.given)
 		for j, first := range names {
 			for _, second := range names[j+1:] {

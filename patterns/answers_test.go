@@ -30,7 +30,7 @@ func parse(arguments []string) patterns.Given {
 func TestValidAnswersSurviveAnAnswersFileAndTheCommandLine(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		want, _ := patterns.Resolve(testanswers.Valid(random), "project")
+		want, _ := patterns.Resolve(testanswers.Valid(random, 0.5), "project")
 		for route, given := range map[string]patterns.Given{"answers file": want.Given(), "command line": parse(want.Arguments(patterns.Defaults("project")))} {
 			if got, problems := patterns.Resolve(given, "project"); len(problems) > 0 || !reflect.DeepEqual(got.Given(), want.Given()) {
 				t.Fatalf("by the %s, %v became %v (%v)", route, want.Given(), got.Given(), problems)
@@ -42,7 +42,7 @@ func TestValidAnswersSurviveAnAnswersFileAndTheCommandLine(t *testing.T) {
 func TestAnInvalidAnswerIsNamedInAnyCompany(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 30 {
-		company := testanswers.Valid(random)
+		company := testanswers.Valid(random, 0.5)
 		for _, s := range patterns.Settings {
 			if len(testanswers.For(s).Invalid) == 0 {
 				t.Fatalf("%s has no samples", s.Name)

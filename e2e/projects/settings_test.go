@@ -19,10 +19,10 @@ import (
 func TestAnyUpdateGivesTheSettingsThatNewWould(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 10 {
-		first := testanswers.Valid(random)
+		first := testanswers.Valid(random, 0.5)
 		delete(first, "starter")
 		from, _ := patterns.Resolve(first, "my project")
-		to, _ := patterns.Resolve(testanswers.Valid(random), "my project")
+		to, _ := patterns.Resolve(testanswers.Valid(random, 0.5), "my project")
 		p := testproject.New(t, testanswers.Flags(first)...)
 		arguments := append([]string{"update"}, testanswers.Flags(to.Given())...)
 		for _, store := range patterns.Abandoned(from.Config, to.Config) {

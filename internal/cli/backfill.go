@@ -80,9 +80,10 @@ func (o *backfillOptions) run(ctx context.Context, stack *deployed.Stack) error 
 	}
 	o.Keys, o.Prefixes = o.keys, o.prefixes
 	o.Progress = func(progress backfill.Progress) { fmt.Fprintln(o.command.ErrOrStderr(), progress) }
-	request, err := o.forceRequest(job, o.command.ErrOrStderr())
-	if err != nil {
-		return err
+	if o.force {
+		if o.Force, err = o.forceTime(job, o.command.ErrOrStderr()); err != nil {
+			return err
+		}
 	}
 	show := func(report *backfill.Report) error {
 		return o.output.print(report, func() { report.Print(o.page()) })
@@ -104,51 +105,31 @@ func (o *backfillOptions) run(ctx context.Context, stack *deployed.Stack) error 
 			return err
 		}
 	}
-	report, err := o.send(ctx, job, request)
+	report, err := job.Send(ctx, o.Options)
+	if err != nil && report.Sent > 0 {
+		err = fmt.Errorf("%w\nThe backfill stopped after it sent %d; the same command goes on with what is left",
+			err, report.Sent)
+	}
 	// After an error the counts are of only some objects. A program can still learn from them what was sent.
-	if err != nil && (report == nil || report.Sent == 0 || !o.output.isJSON()) {
+	if err != nil && (report.Sent == 0 || !o.output.isJSON()) {
 		return err
 	}
 	return cmp.Or(err, show(report))
 }
 
-// forceRequest sets the time of the request to process everything again. It returns nil without --force.
-func (o *backfillOptions) forceRequest(job *backfill.Backfill, notes io.Writer) (*backfill.Request, error) {
-	if !o.force {
-		return nil, nil
-	}
-	request, err := job.ForceRequest(o.Options)
-	if err != nil {
-		return nil, err
-	}
-	stamp := func() string { return request.Time.UTC().Format(time.RFC3339Nano) }
+// forceTime is the time of the request to process everything again.
+func (o *backfillOptions) forceTime(job *backfill.Backfill, notes io.Writer) (time.Time, error) {
+	began, err := job.UnfinishedForce(o.Options)
+	now := time.Now().UTC().Truncate(time.Millisecond)
 	switch {
-	case !o.forcedAt.IsZero():
-		request.Time = o.forcedAt
-	case request.Continued:
-		fmt.Fprintf(notes, "This continues the unfinished --force of %s; --forced-at now starts anew.\n", stamp())
+	case err != nil, !o.forcedAt.IsZero():
+		return o.forcedAt, err
+	case !began.IsZero():
+		fmt.Fprintf(notes, "This continues the unfinished --force of %s; --forced-at now starts anew.\n",
+			began.UTC().Format(time.RFC3339Nano))
+		return began, nil
 	case !o.dryRun:
-		fmt.Fprintf(notes, "To continue this on another machine, add --forced-at %s.\n", stamp())
+		fmt.Fprintf(notes, "To continue this on another machine, add --forced-at %s.\n", now.Format(time.RFC3339Nano))
 	}
-	o.Force = request.Time
-	return &request, nil
-}
-
-func (o *backfillOptions) send(
-	ctx context.Context, job *backfill.Backfill, request *backfill.Request,
-) (*backfill.Report, error) {
-	if request != nil {
-		if err := request.Begin(); err != nil {
-			return nil, err
-		}
-	}
-	report, err := job.Send(ctx, o.Options)
-	if err == nil && request != nil {
-		err = request.End()
-	}
-	if err != nil && report.Sent > 0 {
-		err = fmt.Errorf("%w\nThe backfill stopped after it sent %d; the same command goes on with what is left",
-			err, report.Sent)
-	}
-	return report, err
+	return now, nil
 }

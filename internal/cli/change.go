@@ -49,7 +49,7 @@ func (c *change) run(command *cobra.Command, dir string, work func(ctx context.C
 	}
 	c.out = command.OutOrStdout()
 	if !c.yes {
-		c.asker = openTerminal(command, c.out)
+		c.asker = prompt.Open(command.InOrStdin(), c.out)
 	}
 	found := project.Project{Dir: dir}
 	if dir == "" {

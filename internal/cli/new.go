@@ -83,7 +83,7 @@ func (o *newOptions) answers(command *cobra.Command) (patterns.Answers, error) {
 	w := wizard.Wizard{Out: command.OutOrStdout(), Resolve: o.resolve}
 	unattended := o.yes || o.flags.answersPath != ""
 	if !unattended {
-		w.Asker = openTerminal(command, w.Out)
+		w.Asker = prompt.Open(command.InOrStdin(), w.Out)
 	}
 	// Better now than after every question is answered.
 	if err := checkVacant(o.dir); err != nil && w.Asker != nil && o.dir != "" {

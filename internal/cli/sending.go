@@ -33,7 +33,7 @@ func (f *sendingFlags) prepare() error {
 	if err := cmp.Or(checkKeyFlag(f.command, "key", f.keys...), checkKeyFlag(f.command, "prefix", f.prefixes...)); err != nil {
 		return err
 	}
-	f.asker = openTerminal(f.command, f.output.progress())
+	f.asker = prompt.Open(f.command.InOrStdin(), f.output.progress())
 	switch {
 	case len(f.keys) > 0 && len(f.prefixes) > 0:
 		return usage.Errorf("--key and --prefix each choose the objects; remove one of the two")

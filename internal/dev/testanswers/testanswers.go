@@ -127,17 +127,8 @@ func For(s *patterns.Setting) Samples {
 	return samples
 }
 
-// Valid draws answers that patterns.Resolve accepts.
-func Valid(random *rand.Rand) patterns.Given {
-	return draw(random, 0.5)
-}
-
-// Dense is Valid with few settings left at their defaults.
-func Dense(random *rand.Rand) patterns.Given {
-	return draw(random, 0.9)
-}
-
-func draw(random *rand.Rand, share float64) patterns.Given {
+// Valid draws answers that patterns.Resolve accepts. It gives about that share of the settings a value.
+func Valid(random *rand.Rand, share float64) patterns.Given {
 	for {
 		given := patterns.Given{}
 		answers, problems := patterns.Resolve(given, "project")

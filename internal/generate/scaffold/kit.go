@@ -40,36 +40,42 @@ var commentStarts = map[string]string{".go": "//", ".py": "#", ".txt": "#"}
 
 // Kit makes the files that are ours: whole packages without their tests, and the Glue job's code if there is a job.
 func (p Project) Kit() (Files, error) {
-	files := Files{}
 	folders := maps.Clone(kitFolders)
 	if len(p.PythonFolders()) > 0 {
 		maps.Copy(folders, pythonFolders)
 	}
+	if p.HasGlue() {
+		folders["jobs"] = "jobs"
+	}
+	files, err := p.copyFolders(folders, isKitFile)
+	for name, content := range files {
+		// Package pipeline names the handler's folder, in order to build it.
+		source := strings.Replace(string(content), `"functions/handler"`, `"`+project.HandlerFolder+`"`, 1)
+		files[name] = []byte(commentStarts[path.Ext(name)] + " " + Mark + "\n\n" + source)
+	}
+	return files, err
+}
+
+// copyFolders copies the wanted files of this repository's folders, each to the folder of a project that it maps to.
+func (p Project) copyFolders(folders map[string]string, isWanted func(name string) bool) (Files, error) {
+	files := Files{}
 	for from, to := range folders {
-		if err := p.copyOurs(files, from, to); err != nil {
+		err := fs.WalkDir(s3lambda.Sources, from, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || !isWanted(name) {
+				return err
+			}
+			content, err := s3lambda.Sources.ReadFile(name)
+			if path.Ext(name) == ".go" {
+				content = []byte(p.relocate(string(content)))
+			}
+			files[to+strings.TrimPrefix(name, from)] = content
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	if !p.HasGlue() {
-		return files, nil
-	}
-	return files, p.copyOurs(files, "jobs", "jobs")
-}
-
-func (p Project) copyOurs(files Files, from, to string) error {
-	return fs.WalkDir(s3lambda.Sources, from, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !isKitFile(name) {
-			return err
-		}
-		content, err := s3lambda.Sources.ReadFile(name)
-		source := string(content)
-		if path.Ext(name) == ".go" {
-			// Package pipeline names the handler's folder, in order to build it.
-			source = strings.Replace(p.relocate(source), `"functions/handler"`, `"`+project.HandlerFolder+`"`, 1)
-		}
-		files[to+strings.TrimPrefix(name, from)] = []byte(commentStarts[path.Ext(name)] + " " + Mark + "\n\n" + source)
-		return err
-	})
+	return files, nil
 }
 
 func isKitFile(name string) bool {

@@ -33,7 +33,7 @@ func TestAnyValidAnswersGiveTheSameFormattedStandaloneProject(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	isChecked := map[string]bool{}
 	for range 40 {
-		given := testanswers.Valid(random)
+		given := testanswers.Valid(random, 0.5)
 		answers, output := render(t, given)
 		if _, again := render(t, given); !reflect.DeepEqual(output, again) {
 			t.Fatalf("%v gave two different projects", given)

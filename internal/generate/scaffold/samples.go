@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"go/token"
-	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -151,22 +150,14 @@ var packageClause = regexp.MustCompile(`(?m)^(// Package|package) [a-z0-9]+`)
 
 // copySample copies a package of this repository, with its tests, to the function's folder.
 func (p Project) copySample(from string, data view) (Files, error) {
-	files, to := Files{}, data.Function.Code
-	wantsTransform := data.Function.Pipeline.Pattern.OnRead()
-	err := fs.WalkDir(s3lambda.Sources, from, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if isTransform := strings.HasPrefix(entry.Name(), transformPrefix); isTransform != wantsTransform {
-			return nil
-		}
-		content, err := s3lambda.Sources.ReadFile(name)
-		if path.Ext(name) == ".go" {
-			content = []byte(packageClause.ReplaceAllString(p.relocate(string(content)), "$1 "+data.Package))
-		}
-		files[to+strings.TrimPrefix(name, from)] = content
-		return err
+	files, err := p.copyFolders(map[string]string{from: data.Function.Code}, func(name string) bool {
+		return strings.HasPrefix(path.Base(name), transformPrefix) == data.Function.Pipeline.Pattern.OnRead()
 	})
+	for name, content := range files {
+		if path.Ext(name) == ".go" {
+			files[name] = packageClause.ReplaceAll(content, []byte("$1 "+data.Package))
+		}
+	}
 	return files, err
 }
 

@@ -4,6 +4,7 @@ package backfill
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/s3lambda/s3lambda/internal/operate/deployed"
@@ -63,7 +64,21 @@ func (b *Backfill) Audit(ctx context.Context, options Options) (*Report, error) 
 
 // Send sends each object that is due. After an error, the report has what was done.
 func (b *Backfill) Send(ctx context.Context, options Options) (*Report, error) {
-	return b.run(ctx, options, false)
+	if options.Force.IsZero() {
+		return b.run(ctx, options, false)
+	}
+	note, err := b.notePath(options)
+	if err == nil {
+		err = os.WriteFile(note, []byte(options.Force.Format(time.RFC3339Nano)), 0o644)
+	}
+	if err != nil {
+		return &Report{}, err
+	}
+	report, err := b.run(ctx, options, false)
+	if err == nil {
+		err = os.RemoveAll(note)
+	}
+	return report, err
 }
 
 func (b *Backfill) run(ctx context.Context, options Options, dryRun bool) (*Report, error) {

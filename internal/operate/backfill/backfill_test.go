@@ -1,6 +1,7 @@
 package backfill_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,12 @@ import (
 )
 
 const day = 24 * time.Hour
+
+// useOwnCache keeps the note of a forced backfill out of the cache of whoever runs the tests.
+func useOwnCache(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+}
 
 func open(t testing.TB, a *teststack.Account) *backfill.Backfill {
 	t.Helper()
@@ -85,6 +92,7 @@ func TestAnAuditCountsEachStateAndSendsNothing(t *testing.T) {
 }
 
 func TestFlagsChooseWhatIsSent(t *testing.T) {
+	useOwnCache(t)
 	notDone := []string{"in/crashed", "in/failed long ago", "in/replaced", "受信/a+b%41\x01"}
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		fill(t, a)
@@ -161,8 +169,7 @@ func TestArchivedObjectsAreCountedApart(t *testing.T) {
 
 func TestKilledAndRunAgainItRepeatsNoFinishedWork(t *testing.T) {
 	for _, flag := range []string{"", "outdated", "force"} {
-		t.Setenv("XDG_CACHE_HOME", t.TempDir())
-		t.Setenv("HOME", t.TempDir())
+		useOwnCache(t)
 		teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 			a.Choose(t, "main")
 			for i := range 40 {
@@ -183,16 +190,12 @@ func TestKilledAndRunAgainItRepeatsNoFinishedWork(t *testing.T) {
 			command := func(ctx context.Context) error {
 				job := open(t, a)
 				options := backfill.Options{Outdated: flag == "outdated"}
-				request, err := job.ForceRequest(options)
-				if flag == "force" && err == nil {
-					options.Force = request.Time
-					err = request.Begin()
+				began, err := job.UnfinishedForce(options)
+				if flag == "force" {
+					options.Force = cmp.Or(began, time.Now().UTC().Truncate(time.Millisecond))
 				}
 				if err == nil {
 					_, err = job.Send(ctx, options)
-				}
-				if err == nil {
-					err = request.End()
 				}
 				return err
 			}

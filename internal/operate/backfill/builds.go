@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"github.com/s3lambda/s3lambda/functions/ledger"
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
-
-// shownBuild is enough of a build's id to tell it from another.
-const shownBuild = 8
 
 // PastWork describes work by its build and its time. A field that is left out matches any.
 type PastWork struct {
@@ -64,7 +62,7 @@ func (r *Report) printBuilds(page layout.Page) {
 	table := layout.Table{Header: []string{"Build", "objects", "first", "last"}, Numbers: true}
 	for _, row := range r.Consumers {
 		for _, build := range row.Builds {
-			name := fmt.Sprintf("%s %.*s", row.label, shownBuild, build.ID)
+			name := fmt.Sprintf("%s %.*s", row.label, deployed.ShownBuild, build.ID)
 			if build.Deployed {
 				name += " (deployed)"
 			}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestPastWorkIsChosenByItsBuildAndItsTime(t *testing.T) {
+	useOwnCache(t)
 	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
 		a.Choose(t, "main")
 		ago := func(hours int) time.Time { return time.Now().Add(-time.Duration(hours) * time.Hour) }

@@ -16,22 +16,10 @@ import (
 // requestLifetime is how long after a forced backfill began that the same command continues it.
 const requestLifetime = 7 * 24 * time.Hour
 
-// Request is a note, in the user's cache, of a forced backfill that has not ended. The ledger alone
-// cannot tell whether the same command means to continue that one or to start anew.
-type Request struct {
-	// Time is for Options.Force.
-	Time time.Time
-	// Continued means that Time is that of an earlier run.
-	Continued bool
-	path      string
-}
-
-// ForceRequest finds the unfinished request for the same objects and the same builds, or else makes one.
-func (b *Backfill) ForceRequest(options Options) (Request, error) {
+// notePath names the file that holds a forced backfill's time until it ends. The ledger alone cannot tell
+// whether the same command, for the same objects and builds, means to continue that one or to start anew.
+func (b *Backfill) notePath(options Options) (string, error) {
 	cache, err := disk.CacheDir("backfills")
-	if err != nil {
-		return Request{}, err
-	}
 	identity := sha256.New()
 	asSet := func(texts []string) string { return strings.Join(sortedSet(texts), "\x00") }
 	fmt.Fprintf(identity, "%q %q %q", b.stack.LedgerTable, asSet(options.Keys), asSet(options.Prefixes))
@@ -44,25 +32,22 @@ func (b *Backfill) ForceRequest(options Options) (Request, error) {
 			fmt.Fprintf(identity, "%q %q", consumer.Label(), consumer.Builds)
 		}
 	}
-	path := filepath.Join(cache, fmt.Sprintf("%.16x", identity.Sum(nil)))
+	return filepath.Join(cache, fmt.Sprintf("%.16x", identity.Sum(nil))), err
+}
 
+// UnfinishedForce is the time of the forced backfill that these options would continue, or zero.
+func (b *Backfill) UnfinishedForce(options Options) (time.Time, error) {
+	path, err := b.notePath(options)
+	if err != nil {
+		return time.Time{}, err
+	}
 	noted, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Request{}, err
+		return time.Time{}, err
 	}
 	began, err := time.Parse(time.RFC3339Nano, string(noted))
 	if err == nil && time.Since(began) < requestLifetime {
-		return Request{Time: began, Continued: true, path: path}, nil
+		return began, nil
 	}
-	return Request{Time: time.Now().UTC().Truncate(time.Millisecond), path: path}, nil
-}
-
-// Begin notes the request, before anything is sent.
-func (r Request) Begin() error {
-	return os.WriteFile(r.path, []byte(r.Time.Format(time.RFC3339Nano)), 0o644)
-}
-
-// End removes the note, once everything is sent.
-func (r Request) End() error {
-	return os.RemoveAll(r.path)
+	return time.Time{}, nil
 }

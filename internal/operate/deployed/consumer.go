@@ -13,6 +13,9 @@ import (
 	"github.com/s3lambda/s3lambda/internal/inspect/cfn"
 )
 
+// ShownBuild is how many characters of a build's id are enough to tell it from another.
+const ShownBuild = 8
+
 // Consumer is the code that gets each of a pipeline's uploads: its function, one consumer of a topic, or a workflow.
 type Consumer struct {
 	Pipeline *Pipeline

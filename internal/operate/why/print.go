@@ -10,14 +10,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/s3lambda/s3lambda/internal/operate/deployed"
 	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
 
-const (
-	shownResults = 20
-	// shownBuild is enough of a build's hash to tell it from another.
-	shownBuild = 8
-)
+const shownResults = 20
 
 // printer writes indented lines. It wraps none, so that keys and commands can be copied.
 type printer struct{ out io.Writer }
@@ -167,7 +164,7 @@ func describeTry(try Try) string {
 		text += " after " + try.Ended.Sub(try.Started).Round(time.Millisecond).String()
 	}
 	if try.Build != "" {
-		text += fmt.Sprintf(" (build %.*s)", shownBuild, try.Build)
+		text += fmt.Sprintf(" (build %.*s)", deployed.ShownBuild, try.Build)
 	}
 	return text
 }

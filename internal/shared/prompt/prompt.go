@@ -13,6 +13,8 @@ import (
 	"github.com/AlecAivazis/survey/v2/core"
 	"github.com/AlecAivazis/survey/v2/terminal"
 	"golang.org/x/term"
+
+	"github.com/s3lambda/s3lambda/internal/shared/layout"
 )
 
 // Question has either Options or a typed answer.
@@ -33,6 +35,10 @@ type Asker interface {
 
 // Open returns an Asker, or nil unless both streams are a capable terminal.
 func Open(in io.Reader, out io.Writer) Asker {
+	// A prompt moves the cursor, so its output is not escaped.
+	if escaper, isEscaped := out.(*layout.Escaper); isEscaped {
+		out = escaper.Out
+	}
 	inFile, _ := in.(*os.File)
 	outFile, _ := out.(*os.File)
 	if inFile == nil || outFile == nil || os.Getenv("TERM") == "dumb" {
