@@ -87,7 +87,8 @@ func restart() {
 }
 
 // lastResponse restarts the program when it is closed, which is once Lambda has all of it.
-type lastResponse struct{ io.Reader }
+// It has no exported field, since the library sends a reader as JSON unless that JSON is {}.
+type lastResponse struct{ body io.Reader }
 
 func newLastResponse(response any) (lastResponse, error) {
 	if reader, isReader := response.(io.Reader); isReader {
@@ -97,15 +98,17 @@ func newLastResponse(response any) (lastResponse, error) {
 	return lastResponse{bytes.NewReader(encoded)}, err
 }
 
+func (r lastResponse) Read(p []byte) (int, error) { return r.body.Read(p) }
+
 func (r lastResponse) ContentType() string {
-	if typed, ok := r.Reader.(interface{ ContentType() string }); ok {
+	if typed, ok := r.body.(interface{ ContentType() string }); ok {
 		return typed.ContentType()
 	}
 	return "application/json"
 }
 
 func (r lastResponse) Close() error {
-	if closer, ok := r.Reader.(io.Closer); ok {
+	if closer, ok := r.body.(io.Closer); ok {
 		closer.Close()
 	}
 	restart()
