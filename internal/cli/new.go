@@ -114,7 +114,7 @@ func checkVacant(dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return usage.Errorf("%s is a file; name a folder", dir)
 	}
-	if _, err := os.Stat(filepath.Join(dir, record.Path)); err == nil {
+	if disk.Exists(filepath.Join(dir, record.Path)) {
 		return fmt.Errorf("%s holds a project already (%s); "+
 			"change it with `s3lambda update`, or name another folder", dir, record.Path)
 	}

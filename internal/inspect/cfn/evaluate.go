@@ -34,7 +34,7 @@ func newEvaluator(t *Template, answers []int) *evaluator {
 	return &evaluator{
 		template:   t,
 		source:     t.source,
-		chooser:    newChooser(answers),
+		chooser:    chooser{prepared: answers, answers: map[string]int{}, assumedValues: map[string]string{}},
 		conditions: map[string]bool{},
 	}
 }

@@ -71,7 +71,7 @@ func Python(ctx context.Context, requirementsFile string, progress io.Writer) (s
 	defer func() { _ = lock.Unlock() }()
 	// This file is written last, so an installation that was cut short is made again.
 	finished := filepath.Join(dir, "installed")
-	if exists(finished) && exists(python) {
+	if disk.Exists(finished) && disk.Exists(python) {
 		return python, nil
 	}
 
@@ -90,9 +90,4 @@ func Python(ctx context.Context, requirementsFile string, progress io.Writer) (s
 		}
 	}
 	return python, os.WriteFile(finished, nil, 0o600)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

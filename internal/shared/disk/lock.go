@@ -76,7 +76,7 @@ func (f *Folder) Close() error {
 // makeDir makes dir, and returns the folders that were missing, deepest first.
 func makeDir(dir string) (missing []string, err error) {
 	for current := filepath.Clean(dir); !slices.Contains(missing, current); current = filepath.Dir(current) {
-		if _, err := os.Stat(current); err == nil {
+		if Exists(current) {
 			break
 		}
 		missing = append(missing, current)

@@ -66,3 +66,9 @@ func checkWritable(root *os.Root, folder string) error {
 	}
 	return root.Remove(probe)
 }
+
+// Exists reports whether there is a file or a folder at path.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
 // Where a project keeps its settings, its record and the code that is ours.
@@ -75,5 +77,5 @@ func (p Project) isOutsideModule(folder string) bool {
 	base := path.Base(folder)
 	isIgnored := strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
 	return isIgnored || slices.Contains([]string{"vendor", "testdata", "node_modules", "cdk.out"}, base) ||
-		exists(filepath.Join(p.Dir, folder, "go.mod"))
+		disk.Exists(filepath.Join(p.Dir, folder, "go.mod"))
 }

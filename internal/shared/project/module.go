@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/s3lambda/s3lambda/constructs/gobuild"
+	"github.com/s3lambda/s3lambda/internal/shared/disk"
 )
 
 // ModuleDir is the nearest folder with a go.mod, from the project's upward. It is empty if there is none.
@@ -45,5 +46,5 @@ func (p Project) WorkspaceAdvice() string {
 
 // IsVendored reports whether the project's module builds from a vendor folder.
 func (p Project) IsVendored() bool {
-	return exists(filepath.Join(p.ModuleDir(), "vendor", "modules.txt"))
+	return disk.Exists(filepath.Join(p.ModuleDir(), "vendor", "modules.txt"))
 }

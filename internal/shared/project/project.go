@@ -31,11 +31,6 @@ func Find() (Project, error) {
 		"go to a project's folder, or make one with `s3lambda new`")
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // Synth runs the app as the CDK CLI would, with more context, and writes its
 // templates to outDir. It builds no function, and makes no call to AWS.
 func (p Project) Synth(ctx context.Context, outDir string, more map[string]string) error {
