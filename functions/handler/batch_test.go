@@ -74,11 +74,11 @@ func TestOnlyTheObjectsThatCrashTheFunctionFailAndTheyAreNamed(t *testing.T) {
 		culprits string
 		tries    int
 	}{{"3", 5}, {"0", 1}, {"9", 2}, {"0 4 9", 5}} {
-		crashes := 0
+		var crashes atomic.Int64
 		crashing := func(ctx context.Context, obj object.Object, out object.Output) error {
 			if strings.Contains(c.culprits, obj.Key) {
 				time.Sleep(100 * time.Millisecond)
-				crashes++
+				crashes.Add(1)
 				sandboxOf(ctx).crash()
 			}
 			return errors.Join(sleep(ctx, time.Second), copyContent(ctx, obj, out))
@@ -91,7 +91,7 @@ func TestOnlyTheObjectsThatCrashTheFunctionFailAndTheyAreNamed(t *testing.T) {
 			culprits := strings.Fields(c.culprits)
 			w.expect(fmt.Sprint("failure queue of ", c), w.failedKeys(), culprits)
 			w.expect("results", len(w.results()), 10-len(culprits))
-			w.expect("the crashes end", crashes <= len(culprits)*(c.tries+1), true)
+			w.expect("the crashes end", int(crashes.Load()) <= len(culprits)*(c.tries+1), true)
 			for _, key := range culprits {
 				w.expect("error", w.record(key).ErrorAt(time.Now().Add(time.Minute)), ledger.Stopped)
 			}
@@ -157,12 +157,12 @@ func TestMessagesThatAreDoneAreDeletedBeforeOneThatMayCrashTheFunction(t *testin
 		_, _ = w.invoke(w.function, "first", event.Batch(poison))
 		time.Sleep(time.Hour)
 
-		deletions := 0
-		w.after = func(_ *sandbox, call string) { deletions += strings.Count(call, "DeleteMessage") }
+		var deletions atomic.Int64
+		w.after = func(_ *sandbox, call string) { deletions.Add(int64(strings.Count(call, "DeleteMessage"))) }
 		_, err := w.invoke(w.function, "second", event.Batch(poison, event.Notification(w.upload("healthy", ""))))
 
 		w.expectError(err, "crashed")
-		w.expect("deletions", deletions, 1)
+		w.expect("deletions", deletions.Load(), 1)
 	})
 }
 

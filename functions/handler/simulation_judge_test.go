@@ -91,7 +91,7 @@ func (c *consumer) deliverSoon(events ...event.Upload) {
 		c.running.Go(func() {
 			c.pause(500*time.Millisecond, c.function.consumer, i)
 			slog.Info("deliver", "event", upload, "consumer", c.function.consumer)
-			c.run.deliver(c.world, upload, c.laterSteps...)
+			simulation{pattern: c.run.pattern}.deliver(c.world, upload, c.laterSteps...)
 		})
 	}
 }

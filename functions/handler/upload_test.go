@@ -350,10 +350,10 @@ func TestALostResultFailsTheObjectEvenIfTheErrorIsDropped(t *testing.T) {
 }
 
 func TestAbandonedWorkCannotWrite(t *testing.T) {
-	var lateErr error
+	lateErr := make(chan error, 1)
 	hang := func(_ context.Context, _ object.Object, out object.Output) error {
 		time.Sleep(28500 * time.Millisecond)
-		lateErr = putText(context.Background(), out, "late", "x")
+		lateErr <- putText(context.Background(), out, "late", "x")
 		return nil
 	}
 	inWorld(t, hang, func(w *world) {
@@ -361,7 +361,7 @@ func TestAbandonedWorkCannotWrite(t *testing.T) {
 		w.expect("abandoned", abandoned.Load(), 1)
 		time.Sleep(time.Second)
 
-		w.expectError(lateErr, "about to time out")
+		w.expectError(<-lateErr, "about to time out")
 		w.expect("results", w.results(), "map[]")
 	})
 }
