@@ -115,17 +115,30 @@ func declaredNames(dir string) (map[string]int, error) {
 
 	declared := map[string]int{}
 	for _, name := range pkg.GoFiles {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, 0)
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
 		if err != nil {
 			return nil, err
 		}
-		for name, object := range file.Scope.Objects {
-			if function, isFunction := object.Decl.(*ast.FuncDecl); isFunction {
-				declared[name] = function.Type.Params.NumFields()
-			} else if object.Kind == ast.Var {
-				declared[name] = 0
-			}
+		for _, declaration := range file.Decls {
+			addNames(declared, declaration)
 		}
 	}
 	return declared, nil
+}
+
+func addNames(declared map[string]int, declaration ast.Decl) {
+	switch declaration := declaration.(type) {
+	case *ast.FuncDecl:
+		if declaration.Recv == nil {
+			declared[declaration.Name.Name] = declaration.Type.Params.NumFields()
+		}
+	case *ast.GenDecl:
+		for _, spec := range declaration.Specs {
+			if values, isValue := spec.(*ast.ValueSpec); isValue && declaration.Tok == token.VAR {
+				for _, name := range values.Names {
+					declared[name.Name] = 0
+				}
+			}
+		}
+	}
 }

@@ -27,12 +27,22 @@ func Nearest(dir, name string) string {
 
 // ImportPath returns the import path of a folder, from the nearest go.mod in it or above it.
 func ImportPath(dir string) (string, error) {
-	root := Nearest(dir, "go.mod")
-	goMod, _ := os.ReadFile(filepath.Join(root, "go.mod")) // One that cannot be read names no module.
-	match := moduleLine.FindSubmatch(goMod)
-	if root == "" || match == nil {
-		return "", fmt.Errorf("%s is in no Go module; restore its go.mod", dir)
-	}
 	absolute, err := filepath.Abs(dir)
-	return path.Join(string(match[1]), filepath.ToSlash(strings.TrimPrefix(absolute, root))), err
+	if err != nil {
+		return "", err
+	}
+	notInModule := fmt.Errorf("%s is in no Go module; restore its go.mod", dir)
+	root := Nearest(absolute, "go.mod")
+	if root == "" {
+		return "", notInModule
+	}
+	goMod, err := os.ReadFile(filepath.Join(root, "go.mod"))
+	if err != nil {
+		return "", err
+	}
+	match := moduleLine.FindSubmatch(goMod)
+	if match == nil {
+		return "", notInModule
+	}
+	return path.Join(string(match[1]), filepath.ToSlash(strings.TrimPrefix(absolute, root))), nil
 }

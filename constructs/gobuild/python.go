@@ -45,7 +45,8 @@ func isNotPythonCode(source string, info fs.FileInfo) bool {
 func FindPython(ctx context.Context, wanted string) (python, version string, _ error) {
 	const describe = `import sys; assert sys.version_info >= (3, 11); print("%d.%d" % sys.version_info[:2], sys.executable, end="")`
 	for _, command := range [][]string{{"python" + wanted}, {"py", "-" + wanted}, {"python3"}, {"python"}} {
-		if output, err := exec.CommandContext(ctx, command[0], append(command[1:], "-I", "-S", "-c", describe)...).Output(); err == nil {
+		arguments := slices.Concat(command[1:], []string{"-I", "-S", "-c", describe})
+		if output, err := exec.CommandContext(ctx, command[0], arguments...).Output(); err == nil {
 			version, python, _ = strings.Cut(string(output), " ")
 			return python, version, nil
 		}

@@ -71,12 +71,17 @@ func newServiceRole(scope constructs.Construct, id, service string) awsiam.Role 
 // newRunnerRole has no condition on its trust. Lambda sets no source keys when it assumes a role, and nothing
 // shows that Glue does. Only this account can pass the role to a function or a job.
 func newRunnerRole(scope constructs.Construct, service string) awsiam.Role {
-	return awsiam.NewRole(scope, jsii.String("Role"), &awsiam.RoleProps{AssumedBy: source{service: service}.principal()})
+	return awsiam.NewRole(scope, jsii.String("Role"), &awsiam.RoleProps{
+		AssumedBy: source{service: service}.principal(),
+	})
 }
 
 // attachPolicy gives a role a policy that is a resource of its own.
 func attachPolicy(scope constructs.Construct, id string, role awsiam.IRole, statements ...awsiam.PolicyStatement) awsiam.Policy {
-	return awsiam.NewPolicy(scope, &id, &awsiam.PolicyProps{Roles: &[]awsiam.IRole{role}, Statements: &statements})
+	return awsiam.NewPolicy(scope, &id, &awsiam.PolicyProps{
+		Roles:      &[]awsiam.IRole{role},
+		Statements: &statements,
+	})
 }
 
 // localARN is the ARN of a service's resource in this account and region.

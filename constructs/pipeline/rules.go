@@ -62,7 +62,13 @@ func (p *Pipeline) addRules(scope constructs.Construct, target delivery) {
 
 // deliverTo has rules send the pipeline's events to a function, a queue or a topic. role may be nil.
 func (p *Pipeline) deliverTo(scope constructs.Construct, arn *string, role awsiam.IRole, ready ...constructs.IDependable) {
-	p.addRules(scope, delivery{arn: arn, role: role, ready: ready, undelivered: p.FailureQueue, maxAge: p.values.MaxEventAge})
+	p.addRules(scope, delivery{
+		arn:         arn,
+		role:        role,
+		ready:       ready,
+		undelivered: p.FailureQueue,
+		maxAge:      p.values.MaxEventAge,
+	})
 }
 
 // anyRule is every rule of this account and region. A policy that named

@@ -59,5 +59,9 @@ func (p *Pipeline) addConsumer(scope constructs.Construct, values settings.Funct
 // queueSubscription admits a topic to a work queue, and has it deliver S3's events there as they are.
 func queueSubscription(queue awssqs.Queue, topic source) *awssns.SubscriptionProps {
 	admitToQueue(queue, topic)
-	return &awssns.SubscriptionProps{Protocol: awssns.SubscriptionProtocol_SQS, Endpoint: queue.QueueArn(), RawMessageDelivery: jsii.Bool(true)}
+	return &awssns.SubscriptionProps{
+		Protocol:           awssns.SubscriptionProtocol_SQS,
+		Endpoint:           queue.QueueArn(),
+		RawMessageDelivery: jsii.Bool(true),
+	}
 }

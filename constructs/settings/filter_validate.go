@@ -45,7 +45,9 @@ func (p *Pipeline) validateFilter() Problems {
 }
 
 // checkAffixes holds a list of prefixes or of suffixes to its limit, to check, and to S3's rule that no two overlap.
-func (p *Problems) checkAffixes(field string, affixes []string, limit int, check func(field, affix string), overlap func(a, b string) bool) {
+func (p *Problems) checkAffixes(
+	field string, affixes []string, limit int, check func(field, affix string), overlap func(a, b string) bool,
+) {
 	if len(affixes) > limit {
 		p.Addf(field, "%d %s are too many; use at most %d, or none to match every key", len(affixes), strings.ToLower(field), limit)
 		return

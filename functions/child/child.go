@@ -75,7 +75,11 @@ type child struct {
 
 func startChild(command []string) (*child, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &child{process: exec.CommandContext(ctx, command[0], command[1:]...), exited: make(chan struct{}), calls: map[int]*call{}}
+	c := &child{
+		process: exec.CommandContext(ctx, command[0], command[1:]...),
+		exited:  make(chan struct{}),
+		calls:   map[int]*call{},
+	}
 	output, writer := io.Pipe()
 	c.process.Stdout, c.process.Stderr = writer, os.Stderr
 	// A process that the child has forked may keep its output open.

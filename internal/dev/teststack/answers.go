@@ -84,9 +84,13 @@ func (a *Account) Answer(ctx context.Context, request any) (any, error) {
 		return a.filterLog(in), nil
 
 	case *lambda.GetFunctionConfigurationInput:
-		return &lambda.GetFunctionConfigurationOutput{Environment: &lambdatypes.EnvironmentResponse{Variables: a.Variables}}, nil
+		return &lambda.GetFunctionConfigurationOutput{
+			Environment: &lambdatypes.EnvironmentResponse{Variables: a.Variables},
+		}, nil
 	case *lambda.GetAccountSettingsInput:
-		return &lambda.GetAccountSettingsOutput{AccountLimit: &lambdatypes.AccountLimit{UnreservedConcurrentExecutions: aws.Int32(1000)}}, nil
+		return &lambda.GetAccountSettingsOutput{
+			AccountLimit: &lambdatypes.AccountLimit{UnreservedConcurrentExecutions: aws.Int32(1000)},
+		}, nil
 	case *cloudwatch.GetMetricStatisticsInput:
 		return a.metric(in)
 	case *cloudwatch.DescribeAlarmsInput:
@@ -116,8 +120,14 @@ func (a *Account) metric(in *cloudwatch.GetMetricStatisticsInput) (*cloudwatch.G
 func (a *Account) answerOnSwitch(request any) (any, error) {
 	switch in := request.(type) {
 	case *lambda.GetEventSourceMappingInput:
-		state := map[bool]string{true: "Disabled", false: "Enabled"}[a.Disabled[*in.UUID]]
-		return &lambda.GetEventSourceMappingOutput{State: &state, ScalingConfig: &lambdatypes.ScalingConfig{MaximumConcurrency: aws.Int32(2)}}, nil
+		state := "Enabled"
+		if a.Disabled[*in.UUID] {
+			state = "Disabled"
+		}
+		return &lambda.GetEventSourceMappingOutput{
+			State:         &state,
+			ScalingConfig: &lambdatypes.ScalingConfig{MaximumConcurrency: aws.Int32(2)},
+		}, nil
 	case *lambda.UpdateEventSourceMappingInput:
 		a.Disabled[*in.UUID] = !*in.Enabled
 		return &lambda.UpdateEventSourceMappingOutput{}, nil

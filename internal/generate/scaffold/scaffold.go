@@ -40,7 +40,8 @@ func (p Project) HasGlue() bool {
 
 // PythonFolders lists the folders of the functions in Python, of any stage.
 func (p Project) PythonFolders() []string {
-	return settings.CodeFolders(slices.DeleteFunc(p.Functions(), func(f settings.Function) bool { return f.Language != settings.Python }))
+	isNotPython := func(f settings.Function) bool { return f.Language != settings.Python }
+	return settings.CodeFolders(slices.DeleteFunc(p.Functions(), isNotPython))
 }
 
 // Output is a new project, by what an update does with each file.

@@ -92,7 +92,12 @@ func (p *Project) migrateApp(answers patterns.Answers, generated map[string]stri
 		p.record.Templates[name] = p.withConfigFolder(name, string(templates[name]))
 	}
 	files := p.sourcesOf(func(folder string) bool { return folder == "." })
-	result, err := migrate.Run(migrate.App{Answers: answers, Files: files, Generated: generated, Templates: p.record.Templates})
+	result, err := migrate.Run(migrate.App{
+		Answers:   answers,
+		Files:     files,
+		Generated: generated,
+		Templates: p.record.Templates,
+	})
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func newEvaluator(t *Template, answers []int) *evaluator {
 	return &evaluator{
 		template:   t,
 		source:     t.source,
-		chooser:    chooser{prepared: answers, answers: map[string]int{}, assumedValues: map[string]string{}},
+		chooser:    newChooser(answers),
 		conditions: map[string]bool{},
 	}
 }

@@ -1,10 +1,6 @@
 package cfn
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-)
+import "fmt"
 
 // The limits are well past CloudFormation's own, which are 1 MB and 500 resources.
 const (
@@ -26,9 +22,22 @@ var (
 )
 
 func tooDeep(raw any, depth int) bool {
-	inner, _ := raw.([]any)
-	if object, isObject := raw.(map[string]any); isObject {
-		inner = slices.Collect(maps.Values(object))
+	if depth > maxDepth {
+		return true
 	}
-	return depth > maxDepth || slices.ContainsFunc(inner, func(item any) bool { return tooDeep(item, depth+1) })
+	switch raw := raw.(type) {
+	case []any:
+		for _, item := range raw {
+			if tooDeep(item, depth+1) {
+				return true
+			}
+		}
+	case map[string]any:
+		for _, item := range raw {
+			if tooDeep(item, depth+1) {
+				return true
+			}
+		}
+	}
+	return false
 }

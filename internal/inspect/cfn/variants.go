@@ -21,6 +21,10 @@ type choice struct {
 	assumption    string
 }
 
+func newChooser(prepared []int) chooser {
+	return chooser{prepared: prepared, answers: map[string]int{}, assumedValues: map[string]string{}}
+}
+
 // choose returns a number below count, and the same one whenever the question is asked again.
 func (c *chooser) choose(question string, count int, describe func(answer int) string) int {
 	if answer, wasAsked := c.answers[question]; wasAsked || count == 1 {

@@ -108,7 +108,12 @@ func (s *stack) requireRouteToS3(subnet *cfn.Resource, rule Rule, at *cfn.Resour
 		}
 	}
 	const remedy = "add an S3 gateway endpoint to that subnet's route table"
-	s.require(verdict, subnet.Path+" has a route to S3", Error, problem{rule: rule, at: at, effect: effect, remedy: remedy})
+	s.require(verdict, subnet.Path+" has a route to S3", Error, problem{
+		rule:   rule,
+		at:     at,
+		effect: effect,
+		remedy: remedy,
+	})
 }
 
 // checkFunctionNetwork asks whether a function that reads from S3 can reach it.

@@ -58,7 +58,9 @@ func (t *Table) serve(r *http.Request) (answer any, err error) {
 	switch target := r.Header.Get("X-Amz-Target"); target {
 	case "DynamoDB_20120810.PutItem":
 		_, err := t.PutItem(r.Context(), &dynamodb.PutItemInput{
-			Item: in.Item, ConditionExpression: in.ConditionExpression, ExpressionAttributeValues: in.ExpressionAttributeValues,
+			Item:                                in.Item,
+			ConditionExpression:                 in.ConditionExpression,
+			ExpressionAttributeValues:           in.ExpressionAttributeValues,
 			ReturnValuesOnConditionCheckFailure: in.ReturnValuesOnConditionCheckFailure,
 		})
 		return struct{}{}, err
@@ -67,8 +69,11 @@ func (t *Table) serve(r *http.Request) (answer any, err error) {
 		return struct{}{}, err
 	case "DynamoDB_20120810.Query":
 		page, err := t.Query(r.Context(), &dynamodb.QueryInput{
-			KeyConditionExpression: in.KeyConditionExpression, ExpressionAttributeValues: in.ExpressionAttributeValues,
-			ConsistentRead: in.ConsistentRead, Limit: in.Limit, ExclusiveStartKey: in.ExclusiveStartKey,
+			KeyConditionExpression:    in.KeyConditionExpression,
+			ExpressionAttributeValues: in.ExpressionAttributeValues,
+			ConsistentRead:            in.ConsistentRead,
+			Limit:                     in.Limit,
+			ExclusiveStartKey:         in.ExclusiveStartKey,
 		})
 		if err != nil {
 			return nil, err

@@ -60,9 +60,13 @@ func (r *runner) run(ctx context.Context) error {
 
 	switch {
 	case r.pipeline.Pattern.HasSteps():
-		err = r.runEach(workflowInput, func(key string, input []byte) error { return r.runWorkflow(ctx, functions, key, input) })
+		err = r.runEach(workflowInput, func(key string, input []byte) error {
+			return r.runWorkflow(ctx, functions, key, input)
+		})
 	case r.pipeline.Pattern.OnRead():
-		err = r.runEach(r.readRequest, func(key string, request []byte) error { return r.read(ctx, functions[0], key, request) })
+		err = r.runEach(r.readRequest, func(key string, request []byte) error {
+			return r.read(ctx, functions[0], key, request)
+		})
 	default:
 		err = r.runUploads(ctx, functions)
 	}

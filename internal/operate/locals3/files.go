@@ -147,7 +147,13 @@ func (f *files) GetObject(bucket, key string, _ *gofakes3.ObjectRangeRequest) (*
 		return nil, gofakes3.KeyNotFound(key)
 	}
 	file, err := os.Open(object.Path)
-	return &gofakes3.Object{Name: key, Metadata: maps.Clone(object.Headers), Size: object.Size, Hash: object.MD5, Contents: file}, err
+	return &gofakes3.Object{
+		Name:     key,
+		Metadata: maps.Clone(object.Headers),
+		Size:     object.Size,
+		Hash:     object.MD5,
+		Contents: file,
+	}, err
 }
 
 func (f *files) HeadObject(bucket, key string) (*gofakes3.Object, error) {

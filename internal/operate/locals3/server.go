@@ -28,7 +28,12 @@ type Server struct {
 
 // New keeps its files in dir, which the caller removes.
 func New(dir string) *Server {
-	storage := &files{Backend: s3mem.New(), dir: dir, versions: map[objectID][]Object{}, uploads: map[gofakes3.UploadID]*multipartUpload{}}
+	storage := &files{
+		Backend:  s3mem.New(),
+		dir:      dir,
+		versions: map[objectID][]Object{},
+		uploads:  map[gofakes3.UploadID]*multipartUpload{},
+	}
 	return &Server{files: storage, protocol: gofakes3.New(storage).Server()}
 }
 
@@ -54,7 +59,8 @@ func (s *Server) AddInput(input Object) (Object, error) {
 		return input, err
 	}
 
-	headers := map[string]string{"Content-Type": cmp.Or(mime.TypeByExtension(filepath.Ext(input.Key)), "binary/octet-stream")}
+	contentType := cmp.Or(mime.TypeByExtension(filepath.Ext(input.Key)), "binary/octet-stream")
+	headers := map[string]string{"Content-Type": contentType}
 	maps.Copy(headers, input.Headers)
 	input.Headers, input.isInput = headers, true
 	input.ETag = cmp.Or(input.ETag, hex.EncodeToString(input.MD5))

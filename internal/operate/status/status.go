@@ -44,7 +44,9 @@ func NewReader(stack *deployed.Stack, since time.Time) *Reader {
 	}
 	for _, function := range stack.All("Lambda::Function") {
 		if !isOurs[function] && !r.isCustomResource(function) {
-			r.sources = append(r.sources, func(ctx context.Context) ([]Work, error) { return r.readOther(ctx, function) })
+			r.sources = append(r.sources, func(ctx context.Context) ([]Work, error) {
+				return r.readOther(ctx, function)
+			})
 		}
 	}
 	for _, runner := range slices.Concat(stack.All("StepFunctions::StateMachine"), stack.All("Glue::Job")) {
