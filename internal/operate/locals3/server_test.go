@@ -64,6 +64,18 @@ func TestAnInputIsServedUnderTheEventsVersionAndIsNeverChanged(t *testing.T) {
 	}
 }
 
+func TestAnOverwrittenInputReadsAsWhatWasPut(t *testing.T) {
+	server, client := start(t)
+	must(server.AddInput(Object{Bucket: "bucket", Key: "k", Version: "v1", Path: os.DevNull, Uploaded: time.Now()}))
+	bucket, key := new("bucket"), new("k")
+	must(client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: bucket, Key: key, Body: strings.NewReader("new")}))
+
+	got := must(client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: key}))
+	if content := must(io.ReadAll(got.Body)); string(content) != "new" {
+		t.Errorf("got %q", content)
+	}
+}
+
 func TestVersionsAndDeleteMarkersAreListedAndAnsweredAsOnS3(t *testing.T) {
 	server, client := start(t)
 	bucket, key := new("bucket"), new("a+b c")
