@@ -13,7 +13,7 @@ const keyARN = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1
 // values that never are.
 type Samples struct{ Valid, Invalid []string }
 
-// BySetting has Samples for every setting that has no Choices.
+// BySetting has Samples for every setting that is no switch and has no Choices.
 var BySetting = map[string]Samples{
 	"consumer": {
 		[]string{"Index", "import", "small-copies", "main"},
@@ -42,8 +42,6 @@ var BySetting = map[string]Samples{
 	"retry-for":         {[]string{"1", "10m", "8h"}, []string{"0", "9h"}},
 	"include":           {[]string{"README.md", "./config/"}, []string{"../x", "/bin/sh", ".", "kit/python"}},
 	"layer":             {[]string{"arn:aws:lambda:us-east-1:123456789012:layer:tools:3"}, []string{"tools"}},
-	"notify":            {[]string{"true", "false"}, []string{"maybe"}},
-	"dashboard":         {[]string{"true", "false"}, []string{"maybe"}},
 	"max-event-age":     {[]string{"60", "1h", "1d"}, []string{"59", "25h"}},
 	"batch-size":        {[]string{"1", "10", "10000"}, []string{"0", "10001"}},
 	"batch-window":      {[]string{"0", "5", "5m"}, []string{"-1", "301"}},
@@ -58,11 +56,9 @@ var BySetting = map[string]Samples{
 	},
 	"glue-partition":    {[]string{"Day", ""}, []string{"nowhere"}},
 	"glue-encoding":     {[]string{"UTF8", "cp1252", "utf_16"}, []string{"", "ansi"}},
-	"glue-no-header":    {[]string{"true", "false"}, []string{"maybe"}},
 	"glue-decimal-mark": {[]string{".", ","}, []string{";"}},
 	"glue-date-format":  {[]string{"%d/%m/%Y", "%b %d, '%y", "epoch-millis"}, []string{"dd/MM/yyyy"}},
 	"glue-null":         {[]string{"NULL", `\N`, "n/a, \"y\""}, []string{"a\nb"}},
-	"glue-round":        {[]string{"true", "false"}, []string{"maybe"}},
 	"glue-worker-type":  {[]string{"g.2x", "R.1X"}, []string{"G.025X"}},
 	"glue-workers":      {[]string{"2", "10"}, []string{"1", "300"}},
 	"glue-timeout":      {[]string{"5m", "2d"}, []string{"60", "8d", "330s"}},
@@ -98,7 +94,6 @@ var BySetting = map[string]Samples{
 	"from":                       {[]string{""}, []string{"main", "nowhere"}},
 	"tmp":                        {[]string{"512", "2048MB"}, []string{"511", "10241"}},
 	"no-output":                  {[]string{"true", "No"}, []string{"maybe"}},
-	"mirror":                     {[]string{"true", "false"}, []string{"maybe"}},
 	"function-vpc-id":            {[]string{"vpc-0123456789abcdef0", ""}, []string{"default"}},
 	"function-subnet-id":         {[]string{"subnet-0123456789abcdef0"}, []string{"", "vpc-01234567"}},
 	"function-vpc-has":           {[]string{"NAT", "s3"}, []string{"s3,sqs"}},
@@ -118,6 +113,9 @@ var BySetting = map[string]Samples{
 // For returns the samples of any setting.
 func For(s *patterns.Setting) Samples {
 	samples, listed := BySetting[s.Name]
+	if !listed && s.Kind == "" {
+		return Samples{[]string{"true", "false"}, []string{"maybe"}}
+	}
 	if !listed && s.Choices != nil {
 		samples.Invalid = []string{"nonsense"}
 		for _, choice := range s.Choices {

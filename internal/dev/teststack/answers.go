@@ -54,10 +54,6 @@ func (a *Account) Answer(ctx context.Context, request any) (any, error) {
 	}
 
 	switch in := request.(type) {
-	case *cloudformation.GetTemplateInput:
-		return &cloudformation.GetTemplateOutput{TemplateBody: &a.template}, nil
-	case *cloudformation.ListStackResourcesInput:
-		return &cloudformation.ListStackResourcesOutput{StackResourceSummaries: a.ids}, nil
 
 	case *lambda.InvokeInput:
 		return &lambda.InvokeOutput{}, a.accept(in.FunctionName, string(in.Payload))
@@ -70,6 +66,15 @@ func (a *Account) Answer(ctx context.Context, request any) (any, error) {
 
 	case *sqs.ReceiveMessageInput:
 		return a.receive(in), nil
+	}
+	// The calls above wait, or run the test's own code, so they cannot hold the lock throughout.
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	switch in := request.(type) {
+	case *cloudformation.GetTemplateInput:
+		return &cloudformation.GetTemplateOutput{TemplateBody: &a.template}, nil
+	case *cloudformation.ListStackResourcesInput:
+		return &cloudformation.ListStackResourcesOutput{StackResourceSummaries: a.ids}, nil
 	case *sqs.DeleteMessageInput:
 		return a.deleteMessage(in), nil
 	case *sqs.ChangeMessageVisibilityInput:

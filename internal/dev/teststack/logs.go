@@ -61,8 +61,6 @@ func (a *Account) LogSearches() []LogSearch {
 
 // filterLog applies a pattern that is one quoted term. Any other lets every line through.
 func (a *Account) filterLog(in *cloudwatchlogs.FilterLogEventsInput) *cloudwatchlogs.FilterLogEventsOutput {
-	a.lock.Lock()
-	defer a.lock.Unlock()
 	a.searches = append(a.searches, LogSearch{At: time.Now(), From: time.UnixMilli(*in.StartTime)})
 	events := slices.DeleteFunc(slices.Clone(a.logs[*in.LogGroupName]), func(e logEvent) bool {
 		return *e.Timestamp < *in.StartTime

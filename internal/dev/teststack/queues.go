@@ -62,16 +62,12 @@ func (a *Account) receive(in *sqs.ReceiveMessageInput) *sqs.ReceiveMessageOutput
 }
 
 func (a *Account) deleteMessage(in *sqs.DeleteMessageInput) *sqs.DeleteMessageOutput {
-	a.lock.Lock()
-	defer a.lock.Unlock()
 	queue := *in.QueueUrl
 	a.queues[queue] = slices.DeleteFunc(a.queues[queue], func(m *message) bool { return m.id == *in.ReceiptHandle })
 	return &sqs.DeleteMessageOutput{}
 }
 
 func (a *Account) changeVisibility(in *sqs.ChangeMessageVisibilityInput) *sqs.ChangeMessageVisibilityOutput {
-	a.lock.Lock()
-	defer a.lock.Unlock()
 	for _, m := range a.queues[*in.QueueUrl] {
 		if m.id == *in.ReceiptHandle {
 			m.visible = time.Now().Add(time.Duration(in.VisibilityTimeout) * time.Second)
@@ -89,8 +85,6 @@ func (a *Account) SetDepth(queue string, depth deployed.Depth) {
 
 // queueAttributes answers with what SetDepth set, for the attributes that are asked for.
 func (a *Account) queueAttributes(in *sqs.GetQueueAttributesInput) *sqs.GetQueueAttributesOutput {
-	a.lock.Lock()
-	defer a.lock.Unlock()
 	depth := a.depths[*in.QueueUrl]
 	counts := map[types.QueueAttributeName]int{
 		"ApproximateNumberOfMessages":           depth.Waiting,
