@@ -11,8 +11,8 @@ type Starter struct {
 	Given Given
 	// StoresResults means that the code fails in a pipeline with no output.
 	StoresResults bool
-	// Stack is a text/template of statements for stack.go. {{.Function}} is the function that runs the code.
-	// {{.ID}} starts construct ids and {{.Var}} ends variables' names, so that two pipelines can have the starter.
+	// Stack has statements for stack.go. ${FUNCTION} is the function that runs the code.
+	// ${ID} starts construct ids and ends variables' names, so that two pipelines can have the starter.
 	Stack string
 	// StackImports are the packages that Stack needs.
 	StackImports []string

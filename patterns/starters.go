@@ -57,13 +57,13 @@ var Starters = []*Starter{
 }
 
 const tableStack = `// This table gets the rows of each CSV file. Its key is keyColumn in the function's code.
-table{{.Var}} := awsdynamodb.NewTable(stack, jsii.String("{{.ID}}Table"), &awsdynamodb.TableProps{
+table${ID} := awsdynamodb.NewTable(stack, jsii.String("${ID}Table"), &awsdynamodb.TableProps{
 	PartitionKey:  &awsdynamodb.Attribute{Name: jsii.String("id"), Type: awsdynamodb.AttributeType_STRING},
 	BillingMode:   awsdynamodb.BillingMode_PAY_PER_REQUEST,
 	RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
 })
-loader{{.Var}} := {{.Function}}
-table{{.Var}}.Grant(loader{{.Var}}, jsii.String("dynamodb:BatchWriteItem"))
-loader{{.Var}}.AddEnvironment(jsii.String("TABLE_NAME"), table{{.Var}}.TableName(), nil)
-pipeline.Output(stack, "{{.ID}}TableName", table{{.Var}}.TableName(), "The table that gets the rows.")
+loader${ID} := ${FUNCTION}
+table${ID}.Grant(loader${ID}, jsii.String("dynamodb:BatchWriteItem"))
+loader${ID}.AddEnvironment(jsii.String("TABLE_NAME"), table${ID}.TableName(), nil)
+pipeline.Output(stack, "${ID}TableName", table${ID}.TableName(), "The table that gets the rows.")
 `

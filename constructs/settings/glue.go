@@ -151,14 +151,12 @@ func (p *Pipeline) GlueSQLFolder() string {
 func (g *Glue) Validate() Problems {
 	p := slices.Concat(ValidateSchedule(g.Schedule), g.Network.Validate(), g.validateColumns(), g.validateReading())
 	switch g.Target {
-	case GlueS3:
 	case GlueJDBC:
 		p = append(p, g.JDBC.Validate(g.Network)...)
 	case GlueS3Tables:
 		p = append(p, g.Table.Validate()...)
-	default:
-		p.Addf("Glue.Target", "%q is not a target; use %s, %s or %s", g.Target, GlueS3, GlueJDBC, GlueS3Tables)
 	}
+	checkChoice(&p, "Glue.Target", g.Target, GlueS3, GlueJDBC, GlueS3Tables)
 	if workerDPUs[g.WorkerType] == 0 {
 		p.Addf("Glue.WorkerType", "%q is not a type of worker; use G.1X, G.2X, G.4X, G.8X, G.12X, G.16X or R.1X to R.8X",
 			g.WorkerType)

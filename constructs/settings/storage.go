@@ -47,7 +47,7 @@ func (p *Problems) checkAccount(field, id string) bool {
 
 func (p *Problems) checkEncryption(encryption Encryption) {
 	switch text := string(encryption); {
-	case encryption == Managed, encryption == KMS:
+
 	case strings.Contains(text, "aws/"), strings.Contains(text, "aws-managed"):
 		p.Addf("Encryption",
 			"the policy of an AWS managed key cannot be changed to admit S3, SNS, EventBridge or CloudWatch, "+
@@ -56,7 +56,7 @@ func (p *Problems) checkEncryption(encryption Encryption) {
 		p.Addf("Encryption",
 			"it takes no key; give an existing key's ARN to --kms-key, or use kms, which creates keys")
 	default:
-		p.Addf("Encryption", "%q is not a choice; use managed or kms", text)
+		checkChoice(p, "Encryption", encryption, Managed, KMS)
 	}
 }
 

@@ -181,8 +181,6 @@ func (o *checkOptions) load(ctx context.Context, path string) ([]*cfn.Template, 
 		return cfn.Options{Parameters: o.parameters}.Load(path)
 	})
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
 	case err != nil:
 		return nil, usage.Errorf("%w", err)
 	case len(templates) == 0:

@@ -29,16 +29,13 @@ func Read(dir string) (Record, error) {
 		return r, err
 	}
 
-	// The format first: the rest of a newer record may have another shape.
-	var header struct{ Format int }
-	if err := json.Unmarshal(content, &header); err != nil {
-		return r, damaged(err)
-	}
-	if header.Format > Format {
+	err = json.Unmarshal(content, &r)
+	switch {
+	// A newer record may have another shape. Its format is decoded even if other fields are not.
+	case r.Format > Format:
 		return r, fmt.Errorf("%s has format %d, and this s3lambda reads up to %d; "+
-			"install a newer one", Path, header.Format, Format)
-	}
-	if err := json.Unmarshal(content, &r); err != nil {
+			"install a newer one", Path, r.Format, Format)
+	case err != nil:
 		return r, damaged(err)
 	}
 	return r, r.validate()

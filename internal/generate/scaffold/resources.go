@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/template"
 
 	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/internal/generate/gosource"
@@ -22,21 +21,13 @@ type Resources struct {
 }
 
 // StarterResources returns the statements that a pipeline's starter needs. starter may be nil.
-func StarterResources(starter *patterns.Starter, pipeline *settings.Pipeline) (Resources, error) {
-	if starter == nil || starter.Stack == "" {
-		return Resources{}, nil
+func StarterResources(starter *patterns.Starter, pipeline *settings.Pipeline) Resources {
+	if starter == nil {
+		return Resources{}
 	}
-	parsed, err := template.New(starter.Name).Parse(starter.Stack)
-	if err != nil {
-		return Resources{}, err
-	}
-	var code strings.Builder
-	err = parsed.Execute(&code, map[string]string{
-		"Function": fmt.Sprintf("pipelines.Get(%q).FunctionFor(%q)", pipeline.Name, pipeline.Functions()[0].Code),
-		"ID":       pipeline.OutputName(""),
-		"Var":      pipeline.OutputName(""),
-	})
-	return Resources{Imports: starter.StackImports, Code: strings.TrimSpace(code.String())}, err
+	function := fmt.Sprintf("pipelines.Get(%q).FunctionFor(%q)", pipeline.Name, pipeline.Functions()[0].Code)
+	code := strings.NewReplacer("${FUNCTION}", function, "${ID}", pipeline.OutputName("")).Replace(starter.Stack)
+	return Resources{Imports: starter.StackImports, Code: strings.TrimSpace(code)}
 }
 
 // ErrNoMark means that a file has no ResourcesMark, or is not valid Go.

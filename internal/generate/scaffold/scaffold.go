@@ -105,9 +105,9 @@ func (o *Output) addCode(p Project, a patterns.Answers) (err error) {
 			delete(o.Samples, name)
 		}
 	}
-	resources, err := StarterResources(a.Starter, a.Pipeline)
-	if err != nil || resources.Code == "" {
-		return err
+	resources := StarterResources(a.Starter, a.Pipeline)
+	if resources.Code == "" {
+		return nil
 	}
 	stack, err := resources.AddTo("stack.go", string(o.Templates["stack.go"]))
 	o.Others["stack.go"] = []byte(stack)

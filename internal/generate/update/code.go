@@ -212,9 +212,9 @@ func (p *Project) packageIn(folder string) scaffold.Package {
 
 // addResources puts what a starter needs into the stack, in whichever file now has the mark.
 func (p *Project) addResources(starter *patterns.Starter, pipeline *settings.Pipeline) error {
-	resources, err := scaffold.StarterResources(starter, pipeline)
-	if err != nil || resources.Code == "" {
-		return err
+	resources := scaffold.StarterResources(starter, pipeline)
+	if resources.Code == "" {
+		return nil
 	}
 	lacksPipeline := func(config settings.Config) bool { return config.Find(pipeline.Name) == nil }
 	if slices.ContainsFunc(slices.Collect(maps.Values(p.Stages)), lacksPipeline) {

@@ -33,9 +33,7 @@ var uploadEventFields = map[string][]string{
 func (s *stack) checkPattern(trigger wiring.Trigger) {
 	rule := trigger.Owner
 	pattern := wiring.EventPattern(rule)
-	never := func(cause, remedy string) {
-		s.report(Error, problem{rule: neverMatches, at: rule, effect: cause + ", so it never fires", remedy: remedy})
-	}
+	never := func(cause, remedy string) { s.reportNeverFires(neverMatches, rule, cause, remedy) }
 	types := pattern.Get("detail-type")
 	isARN := func(text string) bool { return strings.HasPrefix(text, "arn:") }
 	isName := func(text string) bool { return text != "" && !isARN(text) && cfn.Known(text) }

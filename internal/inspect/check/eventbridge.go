@@ -124,11 +124,8 @@ func (s *stack) checkBus(rule *cfn.Resource, sources eventSources) {
 			"S3 sends only to the default event bus, and nothing in the template forwards its events to %s",
 			label(bus, name.Text()))
 	default:
-		s.report(Error, problem{
-			rule:   neverMatches,
-			at:     rule,
-			effect: "it is on the event bus " + bus.Path + ", and S3 sends only to the default one, so it never fires",
-			remedy: "move it to the default bus, or add a rule there that forwards the events",
-		})
+		s.reportNeverFires(neverMatches, rule,
+			"it is on the event bus "+bus.Path+", and S3 sends only to the default one",
+			"move it to the default bus, or add a rule there that forwards the events")
 	}
 }

@@ -33,26 +33,17 @@ func (s *stack) checkKeyFilter(trigger wiring.Trigger, filter wiring.Filter) {
 	}
 	switch {
 	case strings.HasPrefix(filter.Prefix(), "s3://"):
-		s.report(Error, problem{
-			rule:   neverMatches,
-			at:     trigger.Owner,
-			effect: fmt.Sprintf("the filter %q is an address, and is compared with keys, so it never fires", filter),
-			remedy: "remove s3:// and the bucket's name",
-		})
+		s.reportNeverFires(neverMatches, trigger.Owner,
+			fmt.Sprintf("the filter %q is an address, and is compared with keys", filter),
+			"remove s3:// and the bucket's name")
 	case strings.Contains(written, "*"):
-		s.report(Error, problem{
-			rule:   wildcardFilter,
-			at:     trigger.Owner,
-			effect: fmt.Sprintf("the * in the filter %q is taken literally, so it never fires", filter),
-			remedy: "remove the *",
-		})
+		s.reportNeverFires(wildcardFilter, trigger.Owner,
+			fmt.Sprintf("the * in the filter %q is taken literally", filter),
+			"remove the *")
 	case strings.HasPrefix(filter.Prefix(), "/"):
-		s.report(Error, problem{
-			rule:   leadingSlash,
-			at:     trigger.Owner,
-			effect: fmt.Sprintf("the filter %q starts with a slash and keys do not, so it never fires", filter),
-			remedy: "remove the slash",
-		})
+		s.reportNeverFires(leadingSlash, trigger.Owner,
+			fmt.Sprintf("the filter %q starts with a slash and keys do not", filter),
+			"remove the slash")
 	case filter.Unread:
 		s.unjudged(unreadFilter, trigger.Owner,
 			"its key filter has an operator that is not read, such as anything-but or $or")
@@ -68,12 +59,13 @@ func (s *stack) checkEncoding(trigger wiring.Trigger, written string) {
 	if strings.Contains(plain, "*") || strings.HasPrefix(plain, "s3://") || strings.EqualFold(plain, encoded) {
 		return
 	}
-	s.report(Error, problem{
-		rule:   unencodedFilter,
-		at:     trigger.Owner,
-		effect: fmt.Sprintf("S3 compares the filter %q with URL-encoded keys, so it never fires", cfn.Display(written)),
-		remedy: fmt.Sprintf("write it as %q", encoded),
-	})
+	s.reportNeverFires(unencodedFilter, trigger.Owner,
+		fmt.Sprintf("S3 compares the filter %q with URL-encoded keys", cfn.Display(written)),
+		fmt.Sprintf("write it as %q", encoded))
+}
+
+func (s *stack) reportNeverFires(rule Rule, at *cfn.Resource, cause, remedy string) {
+	s.report(Error, problem{rule: rule, at: at, effect: cause + ", so it never fires", remedy: remedy})
 }
 
 // checkNotifications compares the notifications of each bucket with one another.

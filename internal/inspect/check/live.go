@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,15 +35,15 @@ func (r *Report) TryLive(ctx context.Context, live Live) error {
 }
 
 func (r *Report) tryLive(ctx context.Context, s *stack, live Live) error {
-	var buckets []string
+
 	triggers := map[string][]wiring.Trigger{}
 	for _, trigger := range s.triggers {
 		if trigger.Kind != wiring.Schedule {
-			buckets = append(buckets, trigger.Bucket)
+
 			triggers[trigger.Bucket] = append(triggers[trigger.Bucket], trigger)
 		}
 	}
-	if len(buckets) == 0 {
+	if len(triggers) == 0 {
 		return nil
 	}
 	deployed, stackErr := live.ListResources(ctx, cmp.Or(live.Stack, s.Stack))
@@ -53,7 +54,7 @@ func (r *Report) tryLive(ctx context.Context, s *stack, live Live) error {
 	live.AddForeign(s.manifest)
 	realNames := map[string]string{}
 	awaitsDeploy := false
-	for _, bucket := range sortedSet(buckets) {
+	for _, bucket := range slices.Sorted(maps.Keys(triggers)) {
 		owner := triggers[bucket][0].Owner
 		own := s.Named("arn:aws:s3:::" + bucket)
 		switch {

@@ -82,7 +82,7 @@ func (b *Backfill) Send(ctx context.Context, options Options) (*Report, error) {
 }
 
 func (b *Backfill) run(ctx context.Context, options Options, dryRun bool) (*Report, error) {
-	report := &Report{Stack: b.stack.Stack, DryRun: dryRun, Force: options.Force, wantsOutdated: options.Outdated, past: options.Past}
+	report := &Report{Stack: b.stack.Stack, DryRun: dryRun, Force: options.Force, options: options}
 	for _, consumers := range b.pipelines {
 		perSecond, err := b.rateFor(ctx, consumers, options.Rate)
 		if err != nil {

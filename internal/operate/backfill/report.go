@@ -35,9 +35,7 @@ type Report struct {
 	Seconds float64 `json:"seconds"`
 	Cost    Cost    `json:"cost_usd"`
 
-	wantsOutdated bool
-	// past is that of the Options.
-	past PastWork
+	options Options
 }
 
 // Row is one pipeline or, with sns, one consumer.
@@ -194,7 +192,7 @@ func (r *Report) Print(page layout.Page) {
 			comma(row.NeverSeen), comma(row.Archived), comma(row.Due),
 		})
 		notes = append(notes, row.notes()...)
-		if steps := row.UnjudgedSteps; r.wantsOutdated && len(steps) > 0 {
+		if steps := row.UnjudgedSteps; r.options.Outdated && len(steps) > 0 {
 			notes = append(notes, fmt.Sprintf("%s: --outdated cannot judge the %s %s, as CDK and Glue steps have no build. "+
 				"After a change to one, use --force.",
 				row.label, english.PluralWord(len(steps), "step", ""), english.WordSeries(steps, "and")))
@@ -251,7 +249,7 @@ func (row Row) notes() []string {
 
 func (r *Report) conclusion(page layout.Page) string {
 	switch {
-	case r.Due == 0 && r.past.IsSet():
+	case r.Due == 0 && r.options.Past.IsSet():
 		return "There is nothing to send: no object was last processed by that build, or in that period. " +
 			page.Suggest("backfill", "--dry-run") + " lists the builds and their times."
 	case r.Due == 0:

@@ -27,6 +27,7 @@ type File struct{ Key, Path string }
 
 // Options says what to run.
 type Options struct {
+	// ProjectDir is an absolute path.
 	ProjectDir string
 	// Pipeline has a Glue job.
 	Pipeline *settings.Pipeline
@@ -57,9 +58,6 @@ func Run(ctx context.Context, options Options) error {
 	defer func() { _ = os.RemoveAll(sparkDir) }()
 	environment, err := SparkEnvironment(python, sparkDir)
 	if err != nil {
-		return err
-	}
-	if jobs, err = filepath.Abs(jobs); err != nil {
 		return err
 	}
 
@@ -115,13 +113,10 @@ spark.sql.shuffle.partitions 4
 			return nil, err
 		}
 	}
-	var environment []string
-	for _, variable := range os.Environ() {
-		// These would select another installation of Spark, which need not be Glue's version.
-		if !strings.HasPrefix(variable, "SPARK_") && !strings.HasPrefix(variable, "PYSPARK_") {
-			environment = append(environment, variable)
-		}
-	}
+	// These would select another installation of Spark, which need not be Glue's version.
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "SPARK_") || strings.HasPrefix(variable, "PYSPARK_")
+	})
 	return append(environment,
 		"PYSPARK_PYTHON="+python,
 		"SPARK_CONF_DIR="+dir,

@@ -173,9 +173,7 @@ func (p *planner) choose(
 	}
 	matching := keep(candidates, func(c *settings.Pipeline) bool { return c.Filter().Matches(keyIn(c)) })
 	// A file is more likely an upload than another pipeline's result.
-	if firstInLine := keep(matching, func(c *settings.Pipeline) bool { return c.From == "" }); len(firstInLine) > 0 {
-		matching = firstInLine
-	}
+	matching = prefer(matching, func(c *settings.Pipeline) bool { return c.From == "" })
 	switch len(matching) {
 	case 1:
 		return matching[0], nil
@@ -190,6 +188,14 @@ func (p *planner) choose(
 
 func keep(pipelines []*settings.Pipeline, wanted func(*settings.Pipeline) bool) []*settings.Pipeline {
 	return slices.DeleteFunc(slices.Clone(pipelines), func(p *settings.Pipeline) bool { return !wanted(p) })
+}
+
+// prefer is keep, unless that would leave none.
+func prefer(pipelines []*settings.Pipeline, wanted func(*settings.Pipeline) bool) []*settings.Pipeline {
+	if preferred := keep(pipelines, wanted); len(preferred) > 0 {
+		return preferred
+	}
+	return pipelines
 }
 
 func namesOf(pipelines []*settings.Pipeline) string {

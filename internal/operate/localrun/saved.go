@@ -87,13 +87,14 @@ func (p *planner) addEvent(body []byte, candidates []*settings.Pipeline, consume
 	if key, isRead := event.ReadKey(body); isRead {
 		var read struct{ UserRequest json.RawMessage }
 		_ = json.Unmarshal(body, &read) // ReadKey has decoded it.
-		pipeline, err := p.chooseFor(event.Upload{Key: key}, preferring(candidates, true))
+		candidates = prefer(candidates, func(c *settings.Pipeline) bool { return c.Pattern.OnRead() })
+		pipeline, err := p.chooseFor(event.Upload{Key: key}, candidates)
 		if err == nil {
 			p.add(pipeline, delivery{inputs: []*input{{Upload: event.Upload{Key: key}}}, reader: read.UserRequest})
 		}
 		return err
 	}
-	candidates = preferring(candidates, false)
+	candidates = prefer(candidates, func(c *settings.Pipeline) bool { return c.Pattern.OnUpload() })
 	decoded, err := event.Decode(body)
 	if err != nil || len(decoded.Uploads) == 0 {
 		if len(candidates) > 1 {
@@ -123,15 +124,6 @@ func (p *planner) addEvent(body []byte, candidates []*settings.Pipeline, consume
 	return nil
 }
 
-// preferring keeps the pipelines that run on reads, or those that run on uploads, unless that leaves none.
-func preferring(candidates []*settings.Pipeline, onRead bool) []*settings.Pipeline {
-	preferred := keep(candidates, func(c *settings.Pipeline) bool { return c.Pattern.OnRead() == onRead })
-	if len(preferred) > 0 {
-		return preferred
-	}
-	return candidates
-}
-
 func (p *planner) addUploads(uploads []event.Upload, candidates []*settings.Pipeline, consumer string) error {
 	for _, upload := range uploads {
 		pipeline, err := p.chooseFor(upload, candidates)
@@ -145,9 +137,9 @@ func (p *planner) addUploads(uploads []event.Upload, candidates []*settings.Pipe
 
 // chooseFor goes by the bucket, where the settings name it, and then by the key.
 func (p *planner) chooseFor(upload event.Upload, candidates []*settings.Pipeline) (*settings.Pipeline, error) {
-	onBucket := keep(candidates, func(c *settings.Pipeline) bool { return p.config.InputOf(c).Existing == upload.Bucket })
-	if upload.Bucket != "" && len(onBucket) > 0 {
-		candidates = onBucket
+	isOnBucket := func(c *settings.Pipeline) bool { return p.config.InputOf(c).Existing == upload.Bucket }
+	if upload.Bucket != "" {
+		candidates = prefer(candidates, isOnBucket)
 	}
 	return p.choose(upload.Key, candidates, func(*settings.Pipeline) string { return upload.Key })
 }

@@ -182,9 +182,7 @@ func (f *files) DeleteMulti(bucket string, keys ...string) (result gofakes3.Mult
 func (f *files) ListBucket(
 	bucket string, prefix *gofakes3.Prefix, page gofakes3.ListBucketPage,
 ) (*gofakes3.ObjectList, error) {
-	if prefix == nil {
-		prefix = &gofakes3.Prefix{}
-	}
+
 	listing := gofakes3.NewObjectList()
 	for _, object := range f.present(bucket) {
 		var match gofakes3.PrefixMatch

@@ -3,7 +3,6 @@ package logs
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -33,12 +32,8 @@ type Options struct {
 // Show calls show for each line, oldest first, and warn where lines are left out.
 // With Follow it goes on until ctx ends.
 func Show(ctx context.Context, stack *deployed.Stack, options Options, show func(Entry) error, warn func(string)) error {
-	functions := stack.Functions()
-	if len(functions) == 0 {
-		return fmt.Errorf("%s has no function of a pipeline; is it the right stack?", stack.Stack)
-	}
 	search := deployed.Search{Selection: options.selection(), Since: options.Since, Limit: options.Limit, Lag: arrivalLag}
-	reader := stack.Logs(functions, search)
+	reader := stack.Logs(stack.Functions(), search)
 	for {
 		lines, partial, err := reader.Read(ctx)
 		if err != nil {

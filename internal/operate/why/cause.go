@@ -59,12 +59,6 @@ func (e *explainer) findFailedEvent(ctx context.Context, report *PipelineReport,
 // explainFailure gives the last error and, for a panic, where in the user's code it came from.
 func (r *PipelineReport) explainFailure() {
 	cause := r.stateSource.Error
-	if tries := r.stateSource.Tries; cause == "" && len(tries) > 0 {
-		cause = tries[len(tries)-1].Error
-	}
-	if cause == "" {
-		return
-	}
 	r.Causes = append(r.Causes, cause)
 	for _, entry := range slices.Backward(r.Log) {
 		if frame := entry.PanicFrame(); frame != "" && strings.Contains(cause, "panic") {

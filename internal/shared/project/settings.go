@@ -180,9 +180,5 @@ func (p Project) runSettings(ctx context.Context, folder, binary, resultPath str
 // CacheDir is the project's own folder in the user's cache. Binaries that stay
 // there leave Go nothing to do until their code changes.
 func (p Project) CacheDir() (string, error) {
-	absolute, err := filepath.Abs(p.Dir)
-	if err != nil {
-		return "", err
-	}
-	return disk.CacheDir(fmt.Sprintf("%.8x", sha256.Sum256([]byte(absolute))))
+	return disk.CacheDir(fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.Dir))))
 }
