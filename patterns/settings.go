@@ -221,7 +221,7 @@ var stackSettings = []*Setting{
 	{
 		Name: "account", Kind: "ID", Field: "Account",
 		About:  "The AWS account to deploy to. If it is empty, your AWS profile chooses.",
-		Limits: "12 digits.",
+		Limits: "Its id, such as 123456789012.",
 	},
 	{
 		Name: "region", Kind: "NAME", Field: "Region",

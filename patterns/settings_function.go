@@ -5,7 +5,9 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/s3lambda/s3lambda/constructs/gobuild"
 	"github.com/s3lambda/s3lambda/constructs/settings"
+	"github.com/s3lambda/s3lambda/functions/contract"
 )
 
 var functionSettings = []*Setting{
@@ -36,8 +38,9 @@ var functionSettings = []*Setting{
 	},
 	{
 		Name: "include", Kind: "PATH", List: true, Field: "Include",
-		About:  "A file or folder of the project to ship with the function, at the same relative path.",
-		Limits: "With the code and the layers, at most 250 MiB. A program must be built for Linux, and for --arch.",
+		About: "A file or folder of the project to ship with the function, at the same relative path.",
+		Limits: fmt.Sprintf("With the code and the layers, at most %d MiB. "+
+			"A program must be built for Linux, and for --arch.", gobuild.LargestPackage>>20),
 		clean: func(name string) string {
 			if name == "" {
 				return ""
@@ -48,7 +51,7 @@ var functionSettings = []*Setting{
 	{
 		Name: "layer", Kind: "ARN", List: true, Field: "Layers",
 		About:  "A version of a Lambda layer to add to the function.",
-		Limits: "Up to five, in the stack's region.",
+		Limits: fmt.Sprintf("Up to %d, in the stack's region.", settings.MostLayers),
 	},
 	{
 		Name: "log-retention", Kind: "DAYS", Field: "LogRetentionDays",
@@ -124,8 +127,9 @@ var deliverySettings = []*Setting{
 	{
 		Name: "max-concurrency", Kind: "N", Field: "MaxConcurrency", needs: forQueues,
 		Question: "Most batches at once (none for no cap):",
-		About:    "The most batches that run at once. Each works on up to 10 messages at a time.",
-		Limits:   fmt.Sprintf("%s, or none.", settings.ConcurrencyRange),
-		bind:     orNone("MaxConcurrency"),
+		About: fmt.Sprintf("The most batches that run at once. Each works on up to %d messages at a time.",
+			contract.ObjectsAtOnce),
+		Limits: fmt.Sprintf("%s, or none.", settings.ConcurrencyRange),
+		bind:   orNone("MaxConcurrency"),
 	},
 }

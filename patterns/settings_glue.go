@@ -117,7 +117,7 @@ var glueSettings = []*Setting{
 		Name: "glue-worker-type", Kind: "TYPE", Field: "Glue.WorkerType", needs: forGlue,
 		Question: "Glue worker type:",
 		About:    "The size of each worker. G.2X has twice the cores, memory and price of G.1X.",
-		Limits:   "G.1X, G.2X, G.4X, G.8X, G.12X, G.16X, or R.1X to R.8X with more memory.",
+		Limits:   settings.OrList(settings.WorkerTypes) + ". The R types have more memory.",
 		clean:    strings.ToUpper,
 	},
 	{
@@ -142,9 +142,10 @@ var glueSettings = []*Setting{
 		Name: "glue-schedule", Kind: "SCHEDULE", Field: "Glue.Schedule", Shown: true, needs: forSchedule,
 		Question: "Glue schedule:",
 		About:    "When the job loads what is new.",
-		Limits:   "hourly, daily, a duration of 5m or more, rate(...) or cron(...) in UTC.",
-		clean:    cleanSchedule,
-		bind:     bindSchedule,
+		Limits: fmt.Sprintf("hourly, daily, a duration of %dm or more, rate(...) or cron(...) in UTC.",
+			settings.FewestScheduleMinutes),
+		clean: cleanSchedule,
+		bind:  bindSchedule,
 	},
 	{
 		Name: "glue-network", Kind: "NAME", Basic: true, Field: "Glue.Network.Kind", Shown: true, needs: forGlue,
@@ -181,9 +182,9 @@ var glueSettings = []*Setting{
 	},
 	{
 		Name: "vpc-has", Kind: "ROUTE", Basic: true, List: true, Field: "Glue.Network.Has", needs: forExistingNetwork,
-		Question: "Routes that it has already, of nat s3 glue secretsmanager s3tables (empty for none):",
+		Question: "Routes that it has already, of " + strings.Join(settings.GlueRoutes, " ") + " (empty for none):",
 		About:    "The NAT or endpoints that the subnet has already. The rest are created.",
-		Limits:   "Any of nat, s3, glue, secretsmanager and s3tables.",
+		Limits:   fmt.Sprintf("Any of %s.", settings.OrList(settings.GlueRoutes)),
 		clean:    folded,
 	},
 	{

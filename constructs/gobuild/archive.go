@@ -15,8 +15,8 @@ import (
 	"github.com/s3lambda/s3lambda/functions/contract"
 )
 
-// largestPackage is Lambda's limit for a function's unpacked files, with those of its layers.
-const largestPackage = 250 << 20
+// LargestPackage is Lambda's limit for a function's unpacked files, with those of its layers.
+const LargestPackage = 250 << 20
 
 // Archive is a function's deployment package.
 type Archive struct {
@@ -59,12 +59,12 @@ func checkSize(files []File) error {
 		sizes[part] += file.Size
 		total += file.Size
 	}
-	if total <= largestPackage {
+	if total <= LargestPackage {
 		return nil
 	}
 	largest := slices.MaxFunc(slices.Sorted(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
 	return fmt.Errorf("the function would have %d MiB, and Lambda takes %d; its largest part is %s, with %d. "+
-		"Drop a requirement, or have the code download large data to /tmp", total>>20+1, largestPackage>>20, largest, sizes[largest]>>20)
+		"Drop a requirement, or have the code download large data to /tmp", total>>20+1, LargestPackage>>20, largest, sizes[largest]>>20)
 }
 
 // writeZip gives the entries no times, so that the same files make the same zip.

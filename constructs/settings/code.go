@@ -20,7 +20,7 @@ var layerARN = regexp.MustCompile(`^arn:aws[a-z-]*:lambda:[a-z0-9-]+:\d{12}:laye
 
 // validateCode checks what the pipeline's functions are made of.
 func (p *Pipeline) validateCode() Problems {
-	const mostLayers = 5
+
 	var problems Problems
 	for _, function := range p.Functions() {
 		checkChoice(&problems, "Language", function.Language, Go, Python)
@@ -44,8 +44,9 @@ func (p *Pipeline) validateCode() Problems {
 				"write it like arn:aws:lambda:us-east-1:123456789012:layer:NAME:1", arn)
 		}
 	}
-	if len(p.Layers) > mostLayers {
-		problems.Addf("Layers", "Lambda takes %d layers, and there are %d; include some as files", mostLayers, len(p.Layers))
+	if len(p.Layers) > MostLayers {
+		problems.Addf("Layers", "Lambda takes %d layers, and there are %d; include some as files",
+			MostLayers, len(p.Layers))
 	}
 	return slices.Compact(problems)
 }

@@ -3,6 +3,7 @@ package settings
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -66,11 +67,8 @@ type Glue struct {
 	Table Table
 }
 
-// workerDPUs has the data processing units for which each type of worker is billed.
-var workerDPUs = map[string]int{
-	"G.1X": 1, "G.2X": 2, "G.4X": 4, "G.8X": 8, "G.12X": 12, "G.16X": 16,
-	"R.1X": 1, "R.2X": 2, "R.4X": 4, "R.8X": 8,
-}
+// WorkerTypes are Glue's, for batch jobs. The number in each is the data processing units for which it is billed.
+var WorkerTypes = []string{"G.1X", "G.2X", "G.4X", "G.8X", "G.12X", "G.16X", "R.1X", "R.2X", "R.4X", "R.8X"}
 
 // NewGlue returns the smallest job that Glue runs.
 func NewGlue(target GlueTarget) *Glue {
@@ -100,7 +98,8 @@ func (g *Glue) fillDefaults() {
 
 // DPUs is the number of data processing units for which a run is billed.
 func (g *Glue) DPUs() int {
-	return g.Workers * workerDPUs[g.WorkerType]
+	each, _ := strconv.Atoi(strings.Trim(g.WorkerType, "GR.X")) // Validate has checked the type.
+	return g.Workers * each
 }
 
 // UpdatesCatalog reports whether the job adds to its catalog table what a deploy cannot know:
@@ -157,10 +156,8 @@ func (g *Glue) Validate() Problems {
 		p = append(p, g.Table.Validate()...)
 	}
 	checkChoice(&p, "Glue.Target", g.Target, GlueS3, GlueJDBC, GlueS3Tables)
-	if workerDPUs[g.WorkerType] == 0 {
-		p.Addf("Glue.WorkerType", "%q is not a type of worker; use G.1X, G.2X, G.4X, G.8X, G.12X, G.16X or R.1X to R.8X",
-			g.WorkerType)
-	}
+	checkChoice(&p, "Glue.WorkerType", g.WorkerType, WorkerTypes...)
+
 	checkRange(&p, "Glue.Workers", g.Workers, GlueWorkersRange)
 	checkRange(&p, "Glue.MaxRuns", g.MaxRuns, GlueRunsRange)
 	if g.Timeout < GlueTimeoutRange.Min || g.Timeout > GlueTimeoutRange.Max || g.Timeout%time.Minute != 0 {

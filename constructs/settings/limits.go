@@ -53,6 +53,12 @@ var (
 // LargestUnwindowedBatch is the largest batch that Lambda takes from SQS without a batch window.
 const LargestUnwindowedBatch = 10
 
+// MostLayers is Lambda's limit for one function.
+const MostLayers = 5
+
+// FewestScheduleMinutes is the least time between a Glue job's scheduled runs.
+const FewestScheduleMinutes = 5
+
 // checkRange reports whether the value is in the range.
 func checkRange[T int | time.Duration](p *Problems, field string, value T, allowed Range[T]) bool {
 	duration, isDuration := any(value).(time.Duration)

@@ -27,6 +27,9 @@ type Network struct {
 	Has []string
 }
 
+// GlueRoutes are the names that Network.Has takes.
+var GlueRoutes = []string{"nat", "s3", "glue", "secretsmanager", "s3tables"}
+
 var (
 	zoneName   = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+[a-z]$`)
 	resourceID = regexp.MustCompile(`^([a-z]+)-(?:[0-9a-f]{8}|[0-9a-f]{17})$`)
@@ -47,7 +50,7 @@ func (n Network) Validate() Problems {
 			"write it like us-east-1a", n.SubnetAZ)
 	}
 	for _, route := range n.Has {
-		checkChoice(&p, "Glue.Network.Has", route, "nat", "s3", "glue", "secretsmanager", "s3tables")
+		checkChoice(&p, "Glue.Network.Has", route, GlueRoutes...)
 	}
 	if n.RouteTableID != "" {
 		p.checkID("Glue.Network.RouteTableID", n.RouteTableID, "rtb")

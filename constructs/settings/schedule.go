@@ -34,8 +34,9 @@ func ValidateSchedule(expression string) Problems {
 	switch {
 	case rate != nil && (rate[1] == "1") == (rate[3] == ""):
 		count, _ := strconv.Atoi(rate[1])
-		if rate[2] == "minute" && count < 5 {
-			p.Addf("Glue.Schedule", "%s starts runs faster than Glue ends them; use 5 minutes or more", expression)
+		if rate[2] == "minute" && count < FewestScheduleMinutes {
+			p.Addf("Glue.Schedule", "%s starts runs faster than Glue ends them; use %d minutes or more",
+				expression, FewestScheduleMinutes)
 		}
 	case !isCron:
 		p.Addf("Glue.Schedule", "%q is not a schedule; write it like rate(1 hour), rate(2 hours) or cron(0 6 * * ? *), "+

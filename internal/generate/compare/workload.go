@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3lambda/s3lambda/constructs/settings"
 	"github.com/s3lambda/s3lambda/patterns"
 )
 
@@ -15,31 +16,38 @@ import (
 type Input struct {
 	Name, Kind, About string
 	parse             func(string) (float64, error)
-	least, most       float64
-	limits            string
+	allowed           bounds
 	set               func(*patterns.Workload, float64)
 }
 
+type bounds struct {
+	least, most float64
+	text        string
+}
+
+// within gives an input the range of the setting that it stands for.
+func within(r settings.Range[int]) bounds { return bounds{float64(r.Min), float64(r.Max), r.String()} }
+
 // Inputs lists them all.
 var Inputs = []Input{
-	{"objects-per-month", "N", "Objects in a month, such as 250000 or 2M. (default 100k)", parseAmount, 0, 1e12, "0 to 1e12",
-		func(w *patterns.Workload, v float64) { w.ObjectsPerMonth = v }},
-	{"duration", "DURATION", "Time for one object, such as 200ms. (default 1s)", parseSeconds, 0.001, 86400, "1ms to 24h",
-		func(w *patterns.Workload, v float64) { w.Duration = seconds(v) }},
-	{"memory", "MB", "The function's memory. (default 256)", parseWhole, 128, 10240, "128 to 10240",
-		func(w *patterns.Workload, v float64) { w.MemoryMB = int(v) }},
-	{"peak-per-second", "N", "Objects a second at the peak. (default: the average)", parseAmount, 0, 1e7, "0 to 10M",
-		func(w *patterns.Workload, v float64) { w.PeakPerSecond = v }},
-	{"burst", "DURATION", "How long the peak lasts. (default 1m)", parseSeconds, 1, 7 * 86400, "1s to 7d",
-		func(w *patterns.Workload, v float64) { w.Burst = seconds(v) }},
-	{"object-size", "SIZE", "An object's size, such as 500KB. (default 1MB)", parseSize, 0, 50e12, "0 to 50TB",
-		func(w *patterns.Workload, v float64) { w.ObjectBytes = v }},
-	{"consumers", "N", "Independent programs that each need every object. (default 1)", parseWhole, 1, 20, "1 to 20",
-		func(w *patterns.Workload, v float64) { w.Consumers = int(v) }},
-	{"batch-size", "N", "Messages in a batch, if you want batches.", parseWhole, 1, 10000, "1 to 10000",
-		func(w *patterns.Workload, v float64) { w.BatchSize = int(v) }},
-	{"max-concurrency", "N", "A cap on invocations at once, if you need one.", parseWhole, 2, 1000, "2 to 1000",
-		func(w *patterns.Workload, v float64) { w.MaxConcurrency = int(v) }},
+	{"objects-per-month", "N", "Objects in a month, such as 250000 or 2M. (default 100k)", parseAmount,
+		bounds{0, 1e12, "0 to 1e12"}, func(w *patterns.Workload, v float64) { w.ObjectsPerMonth = v }},
+	{"duration", "DURATION", "Time for one object, such as 200ms. (default 1s)", parseSeconds,
+		bounds{0.001, 86400, "1ms to 24h"}, func(w *patterns.Workload, v float64) { w.Duration = seconds(v) }},
+	{"memory", "MB", "The function's memory. (default 256)", parseWhole,
+		within(settings.MemoryRange), func(w *patterns.Workload, v float64) { w.MemoryMB = int(v) }},
+	{"peak-per-second", "N", "Objects a second at the peak. (default: the average)", parseAmount,
+		bounds{0, 1e7, "0 to 10M"}, func(w *patterns.Workload, v float64) { w.PeakPerSecond = v }},
+	{"burst", "DURATION", "How long the peak lasts. (default 1m)", parseSeconds,
+		bounds{1, 7 * 86400, "1s to 7d"}, func(w *patterns.Workload, v float64) { w.Burst = seconds(v) }},
+	{"object-size", "SIZE", "An object's size, such as 500KB. (default 1MB)", parseSize,
+		bounds{0, 50e12, "0 to 50TB"}, func(w *patterns.Workload, v float64) { w.ObjectBytes = v }},
+	{"consumers", "N", "Independent programs that each need every object. (default 1)", parseWhole,
+		within(settings.NamesRange), func(w *patterns.Workload, v float64) { w.Consumers = int(v) }},
+	{"batch-size", "N", "Messages in a batch, if you want batches.", parseWhole,
+		within(settings.BatchSizeRange), func(w *patterns.Workload, v float64) { w.BatchSize = int(v) }},
+	{"max-concurrency", "N", "A cap on invocations at once, if you need one.", parseWhole,
+		within(settings.ConcurrencyRange), func(w *patterns.Workload, v float64) { w.MaxConcurrency = int(v) }},
 }
 
 // Parse changes w by the inputs given, and reports every one that is wrong.
@@ -52,10 +60,10 @@ func Parse(w *patterns.Workload, given patterns.Given) (problems patterns.Proble
 		switch value, err := input.parse(text); {
 		case err != nil:
 			problems.Addf(input.Name, "%v", err)
-		case value >= input.least && value <= input.most:
+		case value >= input.allowed.least && value <= input.allowed.most:
 			input.set(w, value)
 		default:
-			problems.Addf(input.Name, "%s is out of range; use %s", text, input.limits)
+			problems.Addf(input.Name, "%s is out of range; use %s", text, input.allowed.text)
 		}
 	}
 	return problems

@@ -27,6 +27,8 @@ var (
 	generatedPlaceholder = regexp.MustCompile(generatedStart + ".*?" + placeholderEnd)
 	openPlaceholder      = regexp.MustCompile("[" + pseudoStart + unknownStart + "].*?" + placeholderEnd)
 
+	placeholderOrCharacter = regexp.MustCompile("(?s)[" + placeholderStarts + "].*?" + placeholderEnd + "|.")
+
 	displayBrackets = strings.NewReplacer(
 		generatedStart, "${",
 		pseudoStart, "${AWS::",
@@ -66,21 +68,11 @@ func ReplaceGenerated(text, replacement string) string {
 // CommonPrefix returns the longest start that two texts share and that ends inside no placeholder.
 func CommonPrefix(a, b string) string {
 	length := 0
-	insidePlaceholder := false
-	for i, r := range a {
-		end := i + len(string(r))
-		if end > len(a) || end > len(b) || a[i:end] != b[i:end] {
+	for _, part := range placeholderOrCharacter.FindAllString(a, -1) {
+		if !strings.HasPrefix(b[length:], part) {
 			break
 		}
-		if strings.ContainsRune(placeholderStarts, r) {
-			insidePlaceholder = true
-		}
-		if string(r) == placeholderEnd {
-			insidePlaceholder = false
-		}
-		if !insidePlaceholder {
-			length = end
-		}
+		length += len(part)
 	}
 	return a[:length]
 }
