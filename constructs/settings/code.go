@@ -20,7 +20,6 @@ var layerARN = regexp.MustCompile(`^arn:aws[a-z-]*:lambda:[a-z0-9-]+:\d{12}:laye
 
 // validateCode checks what the pipeline's functions are made of.
 func (p *Pipeline) validateCode() Problems {
-
 	var problems Problems
 	for _, function := range p.Functions() {
 		checkChoice(&problems, "Language", function.Language, Go, Python)

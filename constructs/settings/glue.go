@@ -157,7 +157,6 @@ func (g *Glue) Validate() Problems {
 	}
 	checkChoice(&p, "Glue.Target", g.Target, GlueS3, GlueJDBC, GlueS3Tables)
 	checkChoice(&p, "Glue.WorkerType", g.WorkerType, WorkerTypes...)
-
 	checkRange(&p, "Glue.Workers", g.Workers, GlueWorkersRange)
 	checkRange(&p, "Glue.MaxRuns", g.MaxRuns, GlueRunsRange)
 	if g.Timeout < GlueTimeoutRange.Min || g.Timeout > GlueTimeoutRange.Max || g.Timeout%time.Minute != 0 {

@@ -73,7 +73,7 @@ func TestAGlueSettingThatTheJobCouldNotUseIsRefused(t *testing.T) {
 		`"dd/MM/yyyy" is not a`:     {DateFormats: []string{"dd/MM/yyyy"}},
 		`"%d/%M/%Y" is not a`:       {DateFormats: []string{"%d/%M/%Y"}},
 		`"%d/%m/%Y %I:%M" is not`:   {DateFormats: []string{"%d/%m/%Y %I:%M"}},
-		"not a choice; use G.1X, G.2X":      {WorkerType: "G.025X"},
+		`"G.025X" is not a choice`:  {WorkerType: "G.025X"},
 	} {
 		glue.Target = GlueS3
 		glue.fillDefaults()

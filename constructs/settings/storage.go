@@ -47,7 +47,6 @@ func (p *Problems) checkAccount(field, id string) bool {
 
 func (p *Problems) checkEncryption(encryption Encryption) {
 	switch text := string(encryption); {
-
 	case strings.Contains(text, "aws/"), strings.Contains(text, "aws-managed"):
 		p.Addf("Encryption",
 			"the policy of an AWS managed key cannot be changed to admit S3, SNS, EventBridge or CloudWatch, "+

@@ -54,7 +54,6 @@ func (a *Account) Answer(ctx context.Context, request any) (any, error) {
 	}
 
 	switch in := request.(type) {
-
 	case *lambda.InvokeInput:
 		return &lambda.InvokeOutput{}, a.accept(in.FunctionName, string(in.Payload))
 	case *sqs.SendMessageInput:

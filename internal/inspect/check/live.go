@@ -35,11 +35,9 @@ func (r *Report) TryLive(ctx context.Context, live Live) error {
 }
 
 func (r *Report) tryLive(ctx context.Context, s *stack, live Live) error {
-
 	triggers := map[string][]wiring.Trigger{}
 	for _, trigger := range s.triggers {
 		if trigger.Kind != wiring.Schedule {
-
 			triggers[trigger.Bucket] = append(triggers[trigger.Bucket], trigger)
 		}
 	}

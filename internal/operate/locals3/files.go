@@ -182,7 +182,6 @@ func (f *files) DeleteMulti(bucket string, keys ...string) (result gofakes3.Mult
 func (f *files) ListBucket(
 	bucket string, prefix *gofakes3.Prefix, page gofakes3.ListBucketPage,
 ) (*gofakes3.ObjectList, error) {
-
 	listing := gofakes3.NewObjectList()
 	for _, object := range f.present(bucket) {
 		var match gofakes3.PrefixMatch

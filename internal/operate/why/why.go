@@ -50,7 +50,6 @@ type explainer struct {
 	stack       *deployed.Stack
 	bucket, key string
 	now         time.Time
-
 	// failedEvents has what each pipeline's failure queues hold, once they have been read.
 	failedEvents map[*deployed.Pipeline]*deployed.FailedEvents
 }
