@@ -27,7 +27,7 @@ type Object struct {
 // Tell gathers the story of a key in the stack's chosen pipelines. An empty bucket means each pipeline's own.
 func Tell(ctx context.Context, stack *deployed.Stack, bucket, key string) (*Story, error) {
 	story := &Story{Key: key}
-	e := explainer{stack: stack, bucket: bucket, key: key, now: time.Now()}
+	e := explainer{stack: stack, bucket: bucket, key: key, now: time.Now(), objects: map[string]*Object{}}
 	e.failedEvents = map[*deployed.Pipeline]*deployed.FailedEvents{}
 	for _, pipeline := range stack.Pipelines {
 		consumers, err := stack.Consumers(ctx, pipeline)
@@ -50,15 +50,21 @@ type explainer struct {
 	stack       *deployed.Stack
 	bucket, key string
 	now         time.Time
+	// objects has what each bucket holds, once it has been asked.
+	objects map[string]*Object
 	// failedEvents has what each pipeline's failure queues hold, once they have been read.
 	failedEvents map[*deployed.Pipeline]*deployed.FailedEvents
 }
 
 // object is nil if the bucket does not hold the key.
 func (e *explainer) object(ctx context.Context, bucket string) (*Object, error) {
-	listed, err := e.stack.Find(ctx, bucket, e.key)
-	if listed == nil {
-		return nil, err
+	if object, asked := e.objects[bucket]; asked {
+		return object, nil
 	}
-	return &Object{Size: listed.Size, ETag: listed.ETag, LastModified: listed.Time, Archived: listed.Archived}, nil
+	listed, err := e.stack.Find(ctx, bucket, e.key)
+	e.objects[bucket] = nil
+	if listed != nil {
+		e.objects[bucket] = &Object{Size: listed.Size, ETag: listed.ETag, LastModified: listed.Time, Archived: listed.Archived}
+	}
+	return e.objects[bucket], err
 }

@@ -1,10 +1,13 @@
 package why_test
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3lambda/s3lambda/functions/event"
 	"github.com/s3lambda/s3lambda/functions/ledger"
@@ -137,6 +140,27 @@ func TestAResultIsNotTakenForAnUploadThatWasMissed(t *testing.T) {
 		teststack.Expect(t, got, "that is where its results go")
 		if strings.Contains(got, "--prefix") {
 			t.Errorf("it advises a change of filter:\n%s", got)
+		}
+	})
+}
+
+func TestTheKeyIsListedOnceForAllConsumersOfABucket(t *testing.T) {
+	teststack.Run(t, "Uploads", func(t *testing.T, a *teststack.Account) {
+		a.Choose(t, "photos")
+		a.Put("photos/a", time.Hour)
+		listings := 0
+		a.Stack.S3 = teststack.Answering(func(ctx context.Context, request any) (any, error) {
+			if _, isListing := request.(*s3.ListObjectsV2Input); isListing {
+				listings++
+			}
+			return a.Answer(ctx, request)
+		}).S3
+		story, err := why.Tell(t.Context(), a.Stack, "", "photos/a")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(story.Pipelines) != 2 || listings != 1 {
+			t.Errorf("got %d consumers and %d listings, want 2 and 1", len(story.Pipelines), listings)
 		}
 	})
 }
